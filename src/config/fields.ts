@@ -37,6 +37,14 @@ export function seconds(): z.ZodNumber {
   return z.number().positive();
 }
 
+/** A string that is refused with whatever problem `problemIn` finds in it. */
+export function checkedBy(problemIn: (text: string) => string | undefined): z.ZodString {
+  return z.string().check(({ value, issues }) => {
+    const message = problemIn(value);
+    if (message) issues.push({ code: "custom", input: value, message });
+  });
+}
+
 /** A source's name, which begins the names of its tools. */
 export function sourceName(): z.ZodString {
   return z.string().regex(/^[A-Za-z0-9_][\w-]{0,31}$/, "must be 1 to 32 letters, digits, dashes or underscores");

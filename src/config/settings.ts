@@ -12,6 +12,7 @@ import { egressSections } from "./sections/egress.ts";
 import { limitSections } from "./sections/limits.ts";
 import { mcpServerSections } from "./sections/mcp-servers.ts";
 import { overrideSections } from "./sections/overrides.ts";
+import { policySections } from "./sections/policy.ts";
 import { roleSections } from "./sections/roles.ts";
 import { serverSections } from "./sections/server.ts";
 import { storageSections } from "./sections/storage.ts";
@@ -30,6 +31,7 @@ export const settingsSchema = z
     ...serverSections,
     ...accessSections,
     ...roleSections,
+    ...policySections,
     ...approvalSections,
     ...dashboardSections,
     ...egressSections,

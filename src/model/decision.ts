@@ -6,6 +6,33 @@ export interface Decision {
   readonly rules: readonly string[];
   /** What a denied caller is told. */
   readonly message?: string;
+  /** For `approve`: what the approvers must satisfy, all of it, in one request. */
+  readonly gates?: readonly Gate[];
+  /** The call's destinations that are not known. */
+  readonly destinations?: readonly UnknownDestination[];
+}
+
+/** One reason why a call needs approval, and whose approval meets it. */
+export interface Gate {
+  /** `tool` is the tool's own risk, mode or `when`. `rule` is one of `policy.rules`. */
+  readonly kind: "tool" | "rule" | "destination";
+  /** Its name in `Decision.rules`. */
+  readonly rule: string;
+  /** Role names, and `requester`. Absent when anyone who can approve will do. */
+  readonly approvers?: readonly string[];
+  /** How many distinct people must approve. */
+  readonly quorum: number;
+  readonly message?: string;
+}
+
+/** In `approvers`, the person for whom the caller acts. */
+export const requester = "requester";
+
+/** An argument that names a receiver of money, data or access whom this caller is not known to use. */
+export interface UnknownDestination {
+  /** The dotted path of the argument. */
+  readonly path: string;
+  readonly value: string;
 }
 
 /** The rule of a gated call that `mcp_provider.auto_approve` let through. */

@@ -1,7 +1,7 @@
 import type { JsonObject } from "../lib/json.ts";
 import type { Client } from "./client.ts";
 import type { RequestInfo } from "./context.ts";
-import type { Decision } from "./decision.ts";
+import type { Decision, Gate } from "./decision.ts";
 import type { Principal } from "./principal.ts";
 import type { Tool } from "./tool.ts";
 
@@ -25,6 +25,8 @@ export interface ApprovalRef {
   readonly answer?: string;
   /** The call that asked for the approval. */
   readonly requestCallId: string;
+  /** The gates that its votes satisfied. */
+  readonly gates?: readonly Gate[];
 }
 
 /** Where a call came from, for the audit trail. */

@@ -69,7 +69,8 @@ function gate(tool: Tool, call: CallFacts): Decision {
     const advice = `Gate ${outer.tool.name} itself, and name ${name} in its \`uses\`.`;
     return deny("nested", `${name} needs a human's approval, so another tool cannot call it. ${advice}`);
   }
-  if (call.caller.kind !== "anonymous") return { effect: "approve", rules };
+  if (call.caller.kind !== "anonymous")
+    return { effect: "approve", rules, gates: rules.map((rule) => ({ kind: "tool", rule, quorum: 1 })) };
   return deny("anonymous", `${name} needs a human's approval, which a caller without a token cannot ask for.`);
 }
 

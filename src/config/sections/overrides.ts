@@ -3,13 +3,7 @@ import { jmespathError } from "../../lib/jmespath.ts";
 import { conditionError } from "../../model/condition/check.ts";
 import { hitlModes, risks } from "../../model/gate.ts";
 import { tiers } from "../../model/principal.ts";
-import { rateLimitField, seconds } from "../fields.ts";
-
-const checkedBy = (problemIn: (text: string) => string | undefined): z.ZodString =>
-  z.string().check(({ value, issues }) => {
-    const message = problemIn(value);
-    if (message) issues.push({ code: "custom", input: value, message });
-  });
+import { checkedBy, rateLimitField, seconds } from "../fields.ts";
 
 const override = z
   .strictObject({
