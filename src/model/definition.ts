@@ -5,6 +5,7 @@ import type { ToolContext, TypedTool } from "./context.ts";
 import type { ToolError } from "./errors.ts";
 import type { HitlMode, RateLimit, Risk } from "./gate.ts";
 import { checkToolOptions } from "./options.ts";
+import type { PreviewResult } from "./preview.ts";
 import type { Infer, InferSent, JsonSchema, Schema } from "./schema/types.ts";
 
 export type MaybePromise<Value> = Value | Promise<Value>;
@@ -44,6 +45,11 @@ export interface ToolSettings<Input extends Schema = Schema> {
   hitlMode?: HitlMode;
   /** Asks for approval only when this gives `true`, as for a refund over 100. */
   when?: (args: NoInfer<Infer<Input>>, ctx: ToolContext) => MaybePromise<boolean>;
+  /**
+   * Tells an approver what the call would do: `{ before, after }`, `{ before }` for a deletion, `{ diff }`, or any other
+   * value. It runs once for each request, as the requester. Its `ctx.call` and `ctx.fetch` only read.
+   */
+  preview?: (args: NoInfer<Infer<Input>>, ctx: ToolContext) => MaybePromise<PreviewResult>;
   rateLimit?: RateLimit;
   /** Dotted argument paths that only an approver sees, and only while deciding. `*` is any key or index. */
   redact?: readonly string[];

@@ -42,6 +42,7 @@ const toolRules: Readonly<Record<string, Rule>> = {
   risk: oneOf(risks),
   hitlMode: oneOf(hitlModes),
   when: callable,
+  preview: callable,
   rateLimit: must(
     `{ calls, perSeconds }, both positive, with a window of at most ${maxWindowSeconds} s`,
     (value) =>

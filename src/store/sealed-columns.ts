@@ -13,8 +13,11 @@ export interface SealedTable {
 
 /** Every column that holds `cipher.seal`'s output. A key rotation re-encrypts these and no others. */
 export const sealedTables: readonly SealedTable[] = [
-  sealed("approvals", ["id"], ["request", "deployment", "decision", "warning", "outcome"], ({ id }, column) =>
-    placeOf(id, column),
+  sealed(
+    "approvals",
+    ["id"],
+    ["request", "deployment", "decision", "warning", "preview", "outcome"],
+    ({ id }, column) => placeOf(id, column),
   ),
   sealed("agent_runs", ["id"], ["request", "deployment", "activity", "warning", "outcome"], ({ id }, column) =>
     placeOf(id, column),

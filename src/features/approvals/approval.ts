@@ -8,6 +8,7 @@ import type { JsonSchema } from "../../model/schema/types.ts";
 import { resultFromText } from "../../model/stored-outcome.ts";
 import type { ApprovalRow, ApprovalStatus } from "../../store/tables/approvals.ts";
 import { SealedRow } from "../durable/sealed.ts";
+import type { StoredPreview } from "./preview/stored.ts";
 
 /** A stored call, which any process can show or run. It never contains an HTTP header. */
 export interface GatedCall {
@@ -79,6 +80,10 @@ export class Approval extends SealedRow<ApprovalRow> {
   /** Why it has not run, or why it is pending again. */
   get warning(): string | undefined {
     return this.text("warning");
+  }
+
+  get preview(): StoredPreview | undefined {
+    return this.json("preview");
   }
 
   /** The run's result, once it has one. */

@@ -2,7 +2,7 @@ import { AsyncLocalStorage } from "node:async_hooks";
 import type { Dispatcher } from "undici";
 import { targetOf } from "../../lib/host-patterns.ts";
 import type { Fetch } from "../../model/context.ts";
-import { isToolError, type ToolError } from "../../model/errors.ts";
+import { isToolError, ToolError } from "../../model/errors.ts";
 import { capped } from "./body.ts";
 import { followRedirects, type Send } from "./redirects.ts";
 import { blocked, type Resolver, type Rules } from "./rules.ts";
@@ -34,6 +34,8 @@ export interface EgressScope {
 
 export interface Owner {
   readonly signal: AbortSignal;
+  /** It is a preview, so its own code may only fetch with GET and HEAD. */
+  readonly onlyReads?: boolean;
 }
 
 /** The current rules, with their resolver and connection pool. */
@@ -97,6 +99,8 @@ export class Scope implements EgressScope {
   /** Calls `send` for each hop of a redirect. `send` must check resolved addresses as it connects. */
   async request(input: string | URL | Request, given: RequestInit | undefined, send: Send): Promise<Response> {
     const { url, init } = await replayable(input, given ?? {});
+    if (this.#owner?.onlyReads && !this.#parent && !/^(GET|HEAD)$/i.test(init.method ?? "GET"))
+      throw new ToolError("FORBIDDEN", `A preview only reads, so it cannot send a ${init.method}.`);
     const { rules, maxBytes } = this.policy;
     const signals = [this.signal, init.signal].filter((signal) => signal != null);
     const signal = signals.length > 1 ? AbortSignal.any(signals) : signals[0];

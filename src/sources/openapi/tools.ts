@@ -10,6 +10,7 @@ import { inputOf } from "./plan/input.ts";
 import type { IsReserved } from "./plan/parameters.ts";
 import { planRequest } from "./plan/plan.ts";
 import { RequestSchemas } from "./plan/schemas.ts";
+import { previewByGet, previewedMethods, type Reader } from "./preview.ts";
 import { wireIssues } from "./wire/checks.ts";
 import { type Reply, readReply } from "./wire/reply.ts";
 import { buildRequest, type WireRequest } from "./wire/request.ts";
@@ -60,9 +61,10 @@ export function convertOperations(conversion: Conversion): Converted {
   const schemas = new RequestSchemas(conversion.document.references);
   const tools: ToolDefinition[] = [];
   const skipped: string[] = [];
+  const readers = new Map<string, Reader>();
   for (const [operation, settings] of conversion.chosen) {
     try {
-      tools.push(toolOf(operation, settings, conversion, schemas));
+      tools.push(toolOf(operation, settings, conversion, schemas, readers));
     } catch (error) {
       if (error instanceof TooComplexError) throw error;
       skipped.push(`${settings.name} (${labelOf(operation)}) is skipped: ${messageOf(error)}`);
@@ -81,15 +83,20 @@ function toolOf(
   { lostNames, ...settings }: Choice,
   { document, all, isReserved, checksFormats, destinationOf }: Conversion,
   schemas: RequestSchemas,
+  readers: Map<string, Reader>,
 ): ToolDefinition {
   const { method, path, tags, node } = operation;
   const plan = planRequest(operation, document, schemas, isReserved);
   const { base, traits, send } = destinationOf(operation);
   const shadowing = shadowingOf(operation, all);
+  if (method === "GET") readers.set(path, { name: settings.name, plan });
   return sourceTool(
     {
       description: descriptionOf(operation),
       group: tags[0] && shortened(tags[0], 100),
+      preview: previewedMethods.includes(method)
+        ? (args, ctx) => previewByGet(plan, readers.get(path), args, ctx as CallContext)
+        : undefined,
       ...withPolicy(method, settings),
       input: inputOf(plan, checksFormats, (args) => wireIssues(plan, args, shadowing, isReserved)),
       async run(args, ctx: CallContext) {

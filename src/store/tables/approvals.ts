@@ -39,6 +39,8 @@ export interface ApprovalRow {
   deployment: string | null;
   /** Encrypted: why it has not run, or why it is pending again. */
   warning: string | null;
+  /** Encrypted JSON: what the call would do. */
+  preview: string | null;
   /** When it was found open in a store that had been restored. It may have run before. */
   restored_at: number | null;
   /** The id of the claim under which a process runs it. */

@@ -4,6 +4,7 @@ const addedColumns = {
   approvals: {
     deployment: "text",
     warning: "text",
+    preview: "text",
     restored_at: "bigint",
     claim: "text",
     started_at: "bigint",

@@ -3,6 +3,7 @@ import { type ToolDefinition, tool } from "../../../model/definition.ts";
 import { ToolError } from "../../../model/errors.ts";
 import type { BuiltinHost } from "../host.ts";
 import { filePath } from "./fields.ts";
+import { fileDiff } from "./file-diff.ts";
 import { maxFileBytes, readText } from "./text.ts";
 import { inTurn } from "./turns.ts";
 import { workspaceOf } from "./workspace.ts";
@@ -23,6 +24,10 @@ export default function fileEdit(host: BuiltinHost): ToolDefinition {
     write: true,
     risk: "medium",
     annotations: { openWorldHint: false },
+    async preview(edit) {
+      const before = await readText(await workspaceOf(host), edit.path);
+      return fileDiff(edit.path, before, edited(before, edit).text);
+    },
     async run(edit) {
       const { path } = edit;
       const workspace = await workspaceOf(host);

@@ -1,7 +1,10 @@
 import { z } from "zod";
 import { type ToolDefinition, tool } from "../../../model/definition.ts";
+import { isToolError } from "../../../model/errors.ts";
 import type { BuiltinHost } from "../host.ts";
 import { filePath } from "./fields.ts";
+import { fileDiff } from "./file-diff.ts";
+import { readText } from "./text.ts";
 import { inTurn } from "./turns.ts";
 import { workspaceOf } from "./workspace.ts";
 
@@ -14,6 +17,13 @@ export default function fileWrite(host: BuiltinHost): ToolDefinition {
     write: true,
     risk: "medium",
     annotations: { idempotentHint: true, openWorldHint: false },
+    async preview({ path, content }) {
+      const before = await readText(await workspaceOf(host), path).catch((error: unknown) => {
+        if (isToolError(error) && error.code === "NOT_FOUND") return undefined;
+        throw error;
+      });
+      return fileDiff(path, before, content);
+    },
     async run({ path, content }) {
       const workspace = await workspaceOf(host);
       const created = await inTurn(await workspace.resolve(path), () => workspace.write(path, content));

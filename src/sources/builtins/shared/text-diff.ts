@@ -1,10 +1,8 @@
-import type { StructuredPatch } from "diff";
 import { z } from "zod";
 import { tool } from "../../../model/definition.ts";
-import { ToolError } from "../../../model/errors.ts";
 import type { Builtin } from "../host.ts";
+import { unifiedDiff } from "../unified-diff.ts";
 
-const maxChanges = 5000;
 const text = z.string().max(1_000_000);
 
 const textDiff: Builtin = () =>
@@ -18,14 +16,9 @@ const textDiff: Builtin = () =>
       ignore_whitespace: z.boolean().optional().describe("At the ends of lines."),
     }),
     async run({ before, after, context, ignore_whitespace: ignoreWhitespace }) {
-      const { formatPatch, structuredPatch } = await import("diff");
-      const options = { context, ignoreWhitespace, stripTrailingCr: true, maxEditLength: maxChanges, timeout: 30_000 };
-      // With a callback the search yields between its steps, so other calls go on.
-      const patch = await new Promise<StructuredPatch | undefined>((callback) =>
-        structuredPatch("before", "after", before, after, undefined, undefined, { ...options, callback }),
-      );
-      if (!patch) throw new ToolError("INVALID_INPUT", `More than ${maxChanges} lines differ. Compare smaller parts.`);
-      if (patch.hunks.length > 0) return formatPatch(patch).replace(/^=+\n/, "");
+      const options = { context, ignoreWhitespace, stripTrailingCr: true, timeoutMs: 30_000 };
+      const diff = await unifiedDiff(before, after, { names: ["before", "after"], ...options });
+      if (diff) return diff;
       return before === after ? "The texts are the same." : "The texts differ only in whitespace at the ends of lines.";
     },
   });

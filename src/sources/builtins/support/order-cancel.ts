@@ -11,6 +11,12 @@ const orderCancel: Builtin = (host) =>
     input: z.strictObject({ order_id: id, reason }),
     write: true,
     risk: "high",
+    async preview({ order_id, reason }, ctx) {
+      const before = found(await (await helpdeskOf(host, ctx)).getOrder(order_id), `order ${order_id}`);
+      if (before.status !== "pending" && before.status !== "paid")
+        return { warning: `The order is ${before.status} already, so it cannot be cancelled.`, order: before };
+      return { before, after: { ...before, status: "cancelled", cancel_reason: reason } };
+    },
     async run({ order_id, reason }, ctx) {
       const helpdesk = await helpdeskOf(host, ctx);
       const order = found(await helpdesk.cancelOrder(order_id, { reason, by: nameOf(ctx) }), `order ${order_id}`);

@@ -11,6 +11,13 @@ const refundIssue: Builtin = (host) =>
     input: z.strictObject({ order_id: id, amount_minor: amount, reason }),
     write: true,
     risk: "high",
+    async preview({ order_id, amount_minor }, ctx) {
+      const before = found(await (await helpdeskOf(host, ctx)).getOrder(order_id), `order ${order_id}`);
+      const refundable = before.paid_minor - before.refunded_minor;
+      if (amount_minor > refundable)
+        return { warning: `At most ${refundable} minor units can be refunded, so this would fail.`, order: before };
+      return { before, after: { ...before, refunded_minor: before.refunded_minor + amount_minor } };
+    },
     async run({ order_id, amount_minor, reason }, ctx) {
       const helpdesk = await helpdeskOf(host, ctx);
       const issued = await helpdesk.issueRefund(order_id, amount_minor, { reason, by: nameOf(ctx) });

@@ -18,6 +18,11 @@ const ticketUpdate: Builtin = (host) =>
       subject: subject.optional(),
     }),
     write: true,
+    async preview({ ticket_id, ...changes }, ctx) {
+      const ticket = await (await helpdeskOf(host, ctx)).getTicket(ticket_id);
+      const { body: _body, comments: _comments, ...before } = found(ticket, `ticket ${ticket_id}`);
+      return { before, after: { ...before, ...changes } };
+    },
     async run({ ticket_id, ...changes }, ctx) {
       if (Object.values(changes).every((value) => value === undefined)) {
         throw new ToolError("INVALID_INPUT", "Give `status`, `priority`, `assignee` or `subject`.");
