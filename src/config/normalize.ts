@@ -7,7 +7,7 @@ import { isSecretName } from "../lib/secrets.ts";
 import { didYouMean } from "../lib/suggest.ts";
 import { optionalParts, pathFields, plainFields, secretFields } from "./fields.ts";
 import { fileKey } from "./settings.ts";
-import { expand, type Variables } from "./variables.ts";
+import { expand, userReferencesIn, type Variables } from "./variables.ts";
 
 /** Keys as their author spelt them. */
 export type KeyPath = readonly (string | number)[];
@@ -154,7 +154,8 @@ export class Normalizer {
       return schema.options.find((choice) => plain(choice) === plain(word)) ?? text;
     }
     const isIn = (fields: z.core.$ZodRegistry): boolean => layers.some((layer) => isMarked(layer, fields));
-    if (isIn(secretFields) || (isSecretName(String(from.at(-1))) && !isIn(plainFields))) {
+    const isSecret = isIn(secretFields) || (isSecretName(String(from.at(-1))) && !isIn(plainFields));
+    if (isSecret && userReferencesIn(text).length === 0) {
       // The credential in "Bearer abc" may come back without its scheme.
       this.secrets.push(text, text.slice(text.indexOf(" ") + 1));
     }

@@ -22,3 +22,14 @@ export function expand(template: string, variables: Variables): Expansion {
   });
   return { text, used, unset };
 }
+
+const userReference = /\$\{user\.([^}]*)\}/g;
+
+/** The names in a text's `${user.NAME}` references, which `expand` leaves for each person's account to fill. */
+export function userReferencesIn(template: string): string[] {
+  return [...template.matchAll(userReference)].map(([, name = ""]) => name);
+}
+
+export function fillUserReferences(template: string, values: Readonly<Record<string, string>>): string {
+  return template.replace(userReference, (_, name: string) => values[name] ?? "");
+}

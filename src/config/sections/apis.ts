@@ -1,5 +1,7 @@
 import { z } from "zod";
 import { httpUrl, optionalParts, path, plainFields, rateLimitField, seconds, secret, sourceName } from "../fields.ts";
+import { isCredentialName } from "../server-credentials.ts";
+import { type Problem, perUserField, perUserProblems, setsAuthorization, sharedMessage } from "./per-user.ts";
 
 const oneOrMore = z.union([z.array(z.string()).min(1), z.string()]);
 const headerName = z
@@ -44,45 +46,62 @@ const oauth = z.strictObject({
     .describe("Whether the id and secret go in the `Authorization` header or in the form."),
 });
 
-export const apiEntry = z
-  .strictObject({
-    name: sourceName().describe("Its tools are `<name>.<operation>`."),
-    spec: path().describe("The OpenAPI or Swagger document: a path or a URL."),
-    specRoot: path().optional().describe("The folder whose files the document may refer to. Default: its own."),
-    baseUrl: webUrl
-      .refine((url) => !url.includes("?"), "must hold no query; put it under `query`")
-      .optional()
-      .describe("Where the API is, in place of what the document says. With no path, the document's is kept."),
-    basePath: z.string().startsWith("/").optional().describe("The prefix of every path; `/` for none."),
-    serverVariables: z.record(z.string(), z.string()).default({}).describe("Values for the server URL's variables."),
-    otherOrigins: z
-      .array(webUrl)
-      .default([])
-      .describe("Further origins that operations name as their server, and that get the credentials too."),
-    include: operationRules.optional().describe("Only the operations that match one of these."),
-    exclude: operationRules.default([]).describe("None of the operations that match one of these."),
-    headers: z.record(headerName, headerValue).default({}).describe("Sent with every request."),
-    query: z.record(z.string(), z.string()).default({}).describe("Added to every request's query, such as a key."),
-    basic: z
-      .strictObject({
-        username: z.string().describe("The user's name."),
-        password: secret().default("").describe("The user's password."),
-      })
-      .optional()
-      .describe("HTTP basic authentication."),
-    oauth: oauth.optional().describe("OAuth client credentials."),
-    forwardHeaders: z
-      .union([z.array(headerName), z.record(headerName, headerName)])
-      .default([])
-      .describe("The caller's headers to pass on: a list, or a map from the caller's name for each to the API's."),
-    retries: z.int().min(0).max(5).default(2).describe("How often a read is tried again. A write never is."),
-    timeoutSeconds: seconds().optional().describe("The deadline of each of its tools. Default 30."),
-    rateLimit: rateLimitField.optional().describe("The limit of each of its tools, for each caller."),
+const fields = z.strictObject({
+  name: sourceName().describe("Its tools are `<name>.<operation>`."),
+  spec: path().describe("The OpenAPI or Swagger document: a path or a URL."),
+  specRoot: path().optional().describe("The folder whose files the document may refer to. Default: its own."),
+  baseUrl: webUrl
+    .refine((url) => !url.includes("?"), "must hold no query; put it under `query`")
+    .optional()
+    .describe("Where the API is, in place of what the document says. With no path, the document's is kept."),
+  basePath: z.string().startsWith("/").optional().describe("The prefix of every path; `/` for none."),
+  serverVariables: z.record(z.string(), z.string()).default({}).describe("Values for the server URL's variables."),
+  otherOrigins: z
+    .array(webUrl)
+    .default([])
+    .describe("Further origins that operations name as their server, and that get the credentials too."),
+  include: operationRules.optional().describe("Only the operations that match one of these."),
+  exclude: operationRules.default([]).describe("None of the operations that match one of these."),
+  headers: z.record(headerName, headerValue).default({}).describe("Sent with every request."),
+  query: z.record(z.string(), z.string()).default({}).describe("Added to every request's query, such as a key."),
+  basic: z
+    .strictObject({
+      username: z.string().describe("The user's name."),
+      password: secret().default("").describe("The user's password."),
+    })
+    .optional()
+    .describe("HTTP basic authentication."),
+  oauth: oauth.optional().describe("OAuth client credentials."),
+  perUser: perUserField,
+  forwardHeaders: z
+    .union([z.array(headerName), z.record(headerName, headerName)])
+    .default([])
+    .describe("The caller's headers to pass on: a list, or a map from the caller's name for each to the API's."),
+  retries: z.int().min(0).max(5).default(2).describe("How often a read is tried again. A write never is."),
+  timeoutSeconds: seconds().optional().describe("The deadline of each of its tools. Default 30."),
+  rateLimit: rateLimitField.optional().describe("The limit of each of its tools, for each caller."),
+});
+
+export type ApiSettings = z.output<typeof fields>;
+
+export const apiEntry = fields
+  .check(({ value, issues }) => {
+    for (const [key, message] of problemsOf(value)) issues.push({ code: "custom", input: value, path: key, message });
   })
   .register(optionalParts);
-
-export type ApiSettings = z.output<typeof apiEntry>;
 
 export const apiSections = {
   apis: z.array(apiEntry).default([]).describe("REST APIs whose operations become tools."),
 };
+
+function* problemsOf(api: ApiSettings): Generator<Problem> {
+  yield* perUserProblems(api, "api");
+  const { perUser, oauth, forwardHeaders, headers } = api;
+  if (!perUser) return;
+  if (oauth?.clientId && !setsAuthorization(api, perUser)) yield [["oauth"], sharedMessage];
+  const configured = Object.keys(headers).map((name) => name.toLowerCase());
+  for (const name of Object.values(forwardHeaders)) {
+    if (isCredentialName(name) || configured.includes(name.toLowerCase()))
+      yield [["forwardHeaders"], `must not pass on ${name}, which could replace the person's own credential`];
+  }
+}

@@ -1,5 +1,7 @@
 import { z } from "zod";
 import { httpUrl, optionalParts, path, rateLimitField, seconds, sourceName } from "../fields.ts";
+import { userReferencesIn } from "../variables.ts";
+import { type Problem, perUserField, perUserProblems } from "./per-user.ts";
 
 export const transports = ["stdio", "http", "sse"] as const;
 export type TransportName = (typeof transports)[number];
@@ -30,6 +32,7 @@ const fields = z.strictObject({
   url: httpUrl().optional().describe("The endpoint of a remote server."),
   headers: z.record(z.string(), z.string()).default({}).describe("Sent with every request to it."),
   oauth: oauth.optional().describe("How to sign in to it, where the defaults don't do."),
+  perUser: perUserField,
   protocol: z
     .enum(["auto", "legacy", "modern"])
     .default("auto")
@@ -67,7 +70,7 @@ export const mcpServerSections = {
   mcpServers: z.array(mcpServer).default([]).describe("Other MCP servers whose tools are served."),
 };
 
-function* problemsOf(server: McpServerSettings): Generator<[path: string[], message: string]> {
+function* problemsOf(server: McpServerSettings): Generator<Problem> {
   const { transport, url, headers, oauth } = server;
   const isRemote = transport ? transport !== "stdio" : url !== undefined;
   const needed = isRemote ? "url" : "command";
@@ -85,7 +88,13 @@ function* problemsOf(server: McpServerSettings): Generator<[path: string[], mess
   }
   if (transport === "sse" && server.protocol === "modern")
     yield [["protocol"], "must not be modern with transport sse"];
+  yield* perUserProblems(server, isRemote ? "remote" : "stdio");
+  for (const key of ["command", "args", "cwd", "url"] as const) {
+    if (userReferencesIn(String(server[key])).length > 0)
+      yield [[key], "must hold no value of a person's, since others can read it; use env or headers"];
+  }
   if (!oauth) return;
+  if (server.perUser) yield [["oauth"], "is one login for everyone; with per_user, use per_user.oauth"];
   if (hasAuthorization(server)) yield [["oauth"], "has no use beside an Authorization header"];
   if (oauth.grant === "client_credentials" && !oauth.clientSecret) {
     yield [["oauth", "clientSecret"], "is required with client_credentials"];
