@@ -1,13 +1,18 @@
+import type { Config } from "../../config/load.ts";
 import type { McpServerSettings } from "../../config/sections/mcp-servers.ts";
 import { credentialsIn, isCredentialName } from "../../config/server-credentials.ts";
 import { canonicalJson } from "../../lib/json.ts";
 import type { Log } from "../../lib/log.ts";
 import { redactedMarker, type Secrets } from "../../lib/secrets.ts";
 import type { Store } from "../../store/store.ts";
+import type { BuiltinHost } from "../builtins/host.ts";
 
 export interface UpstreamParts {
   /** Where a command starts. */
   readonly folder: string;
+  readonly config: Config;
+  /** In a gateway, the config and the private paths as they are now. */
+  readonly builtins?: Pick<BuiltinHost, "config" | "privatePaths">;
   readonly store: Store;
   readonly log: Log;
   readonly secrets: Secrets;

@@ -1,7 +1,7 @@
 import type { Readable } from "node:stream";
 import type { JSONRPCMessage, Transport } from "@modelcontextprotocol/client";
 import type { CredentialProvider } from "../../../credentials/provider.ts";
-import { launch, throttle } from "../../../isolation/launcher/launch.ts";
+import { throttle } from "../../../isolation/launcher/launch.ts";
 import type { OutputTail } from "../../../isolation/launcher/output-tail.ts";
 import type { ProcessGroup } from "../../../isolation/launcher/process-group.ts";
 import { messageOf } from "../../../lib/errors.ts";
@@ -9,6 +9,7 @@ import { LineReader } from "../../../lib/lines.ts";
 import { lostReply, tooLarge, Unreachable } from "../errors.ts";
 import { Inbox, replyIdIn, sliceBytes } from "../inbox.ts";
 import type { Upstream } from "../upstream.ts";
+import { launchServer } from "./launch.ts";
 
 /** MCP over a program's stdin and stdout. Unlike the SDK's, it skips output that is not a message. */
 export class StdioTransport implements Transport {
@@ -35,7 +36,9 @@ export class StdioTransport implements Transport {
 
   async start(): Promise<void> {
     const { command = "", args, cwd = this.#upstream.folder, maxMessageBytes } = this.#upstream.settings;
-    this.#launching = this.#credentials.get().then(({ env }) => launch({ command, args, cwd, env }, this.#tail));
+    this.#launching = this.#credentials
+      .get()
+      .then(({ env }) => launchServer(this.#upstream, { command, args, cwd, env }, this.#tail));
     const group = await this.#launching.catch((error: unknown) => Promise.reject(new Unreachable(messageOf(error))));
     this.#group = group;
     const { stdout } = group.leader;
