@@ -22,6 +22,18 @@ export function targetOf({ hostname, port, protocol }: URL): Target {
   return { host: hostname, port: Number(port || (protocol === "https:" ? 443 : 80)) };
 }
 
+/** A target as an entry names it: `example.com:443`, `[::1]:8080`. */
+export function placeOf({ host, port }: Target): string {
+  return `${isIPv6(host) ? `[${host}]` : host}:${port}`;
+}
+
+/** Whether an entry covers a target, whose host must be canonical, at this address. */
+export function matches(entry: Entry, { host, port }: Target, address: Address | undefined): boolean {
+  if ("path" in entry || (entry.port !== undefined && entry.port !== port)) return false;
+  if ("name" in entry) return entry.name.startsWith("*.") ? host.endsWith(entry.name.slice(1)) : host === entry.name;
+  return address?.kind() === entry.range[0].kind() && address.match(entry.range);
+}
+
 /** Reads a host, `*.host`, `host:port`, CIDR range, http(s) URL or `unix:` path. Returns `undefined` for any other text. */
 export function parseEntry(text: string): Entry | undefined {
   if (/^unix:[/\\]/.test(text)) return { path: text.slice("unix:".length) };

@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { parseEntry } from "../../lib/host-patterns.ts";
 
-const entries = z
+export const hostEntries = z
   .array(
     z
       .string()
@@ -18,8 +18,12 @@ const entries = z
 export const egressSections = {
   egress: z
     .strictObject({
-      allow: entries.describe("Hosts, `host:port` or CIDR ranges that tools may reach although they are not public."),
-      deny: entries.describe("Hosts, `host:port` or CIDR ranges that no tool may reach. It wins over `allow`."),
+      default: z
+        .enum(["allow", "deny"])
+        .default("allow")
+        .describe("Whether tools may reach a public host that `allow` does not list."),
+      allow: hostEntries.describe("Hosts, `host:port` or CIDR ranges that tools may reach, public or not."),
+      deny: hostEntries.describe("Hosts, `host:port` or CIDR ranges that no tool may reach. It wins over `allow`."),
     })
     .prefault({})
     .describe("Where tools may connect."),

@@ -9,6 +9,7 @@ export type { EgressScope } from "./scope.ts";
 export { isInsideEgress, outsideEgress } from "./scope.ts";
 
 export interface EgressSettings {
+  default?: "allow" | "deny";
   allow: readonly string[];
   deny: readonly string[];
   maxBytes: number;
@@ -44,9 +45,11 @@ export class Egress {
   }
 
   readonly #policyFor = (alsoAllowed: readonly string[]): Policy => {
-    const { allow, deny, maxBytes } = this.#settings();
-    const key = JSON.stringify([allow, alsoAllowed, deny]);
-    const entry = this.#policies.get(key) ?? { rules: new Rules([...allow, ...alsoAllowed], deny) };
+    const { default: fallback, allow, deny, maxBytes } = this.#settings();
+    const key = JSON.stringify([fallback, allow, alsoAllowed, deny]);
+    const entry = this.#policies.get(key) ?? {
+      rules: new Rules([...allow, ...alsoAllowed], deny, { default: fallback }),
+    };
     this.#policies.set(key, entry);
     const { rules } = entry;
     const resolver = this.#resolver;
