@@ -1,5 +1,6 @@
+export type { ApprovalFilter } from "./features/approvals/listing.ts";
 export type { ApprovalRecord } from "./features/approvals/record.ts";
-export type { ApprovalFilter, ApproveOptions } from "./features/approvals/service.ts";
+export type { ApproveOptions } from "./features/approvals/service.ts";
 export type { CallFilter, CallRecord } from "./features/audit/calls.ts";
 export { type CallOptions, createGateway, type Gateway } from "./gateway/gateway.ts";
 export type { GatewayOptions } from "./gateway/options.ts";

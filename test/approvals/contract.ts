@@ -1,19 +1,16 @@
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { ApprovalQueue } from "../../src/features/approvals/queue.ts";
-import { ApprovalService } from "../../src/features/approvals/service.ts";
 import { markCollected } from "../../src/features/durable/collect.ts";
 import { content, ToolError } from "../../src/index.ts";
-import { Secrets } from "../../src/lib/secrets.ts";
 import { Result } from "../../src/model/result.ts";
 import { open } from "../support/stores.ts";
 import { codeOf } from "../support/tools.ts";
+import { serviceOn } from "./service.ts";
 import { startShop } from "./shop.ts";
 
 /** What approvals must do on every store. `fresh` gives the `store` option for an empty one. */
 export function approvalsContract(fresh) {
-  const deskOn = async (store) => new ApprovalService({ store: await open(store), secrets: new Secrets() }, "cli");
-
   test("a gated call waits, runs after a yes, and answers any number of times", async () => {
     const shop = await startShop({ store: await fresh() });
     const { error } = await shop.call("refund", { amount: 5 });
@@ -56,7 +53,7 @@ export function approvalsContract(fresh) {
     const first = await startShop({ store });
     const id = await first.ask();
     await first.close();
-    await (await deskOn(store)).approve(id);
+    await (await serviceOn(store)).approve(id);
     const second = await startShop({ store });
     await expect.poll(() => second.refunds).toEqual([{ amount: 5 }]);
   });

@@ -3,12 +3,11 @@ import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import fc from "fast-check";
 import { expect } from "vitest";
-import { ApprovalService } from "../../src/features/approvals/service.ts";
 import { Tokens } from "../../src/identity/tokens.ts";
-import { Secrets } from "../../src/lib/secrets.ts";
 import { serveProject } from "../support/cli.ts";
 import { folderWith } from "../support/gateway.ts";
 import { open } from "../support/stores.ts";
+import { serviceOn } from "./service.ts";
 
 /** It writes a line as it starts and another as it ends, so the file shows what ran, and what was cut off. */
 const pay = `import { appendFileSync } from "node:fs";
@@ -27,9 +26,7 @@ export default tool({ name: "pay", description: "", input: { type: "object" }, w
 export async function survivesFaults({ store, servers: serverCount, calls, kills, seed, midway = async () => {} }) {
   const config = { tools: ["pay.ts"], store, approvals: { max_open: calls }, rate_limit: { calls: 1e9 } };
   const folder = folderWith({ "toolkeep.yaml": JSON.stringify(config), "pay.ts": pay });
-  const operators = await Promise.all(
-    [1, 2].map(async () => new ApprovalService({ store: await open(store), secrets: new Secrets() }, "cli")),
-  );
+  const operators = await Promise.all([1, 2].map(async () => serviceOn(store)));
   const { token } = await new Tokens({ store: await open(store), settings: () => ({ roles: {} }) }).create({
     name: "bot",
     tier: "read_write",

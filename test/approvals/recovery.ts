@@ -5,7 +5,6 @@ import { ApprovalQueue } from "../../src/features/approvals/queue.ts";
 import { ApprovalService } from "../../src/features/approvals/service.ts";
 import { coreOf } from "../../src/gateway/gateway.ts";
 import { ToolError } from "../../src/index.ts";
-import { Secrets } from "../../src/lib/secrets.ts";
 import { Result } from "../../src/model/result.ts";
 import { copyStoreTo } from "../../src/ops/store-copies.ts";
 import { openProject } from "../../src/project.ts";
@@ -13,10 +12,10 @@ import { asking, calls, quoting, startAgent } from "../agent/support.ts";
 import { folderWith, startGateway } from "../support/gateway.ts";
 import { open } from "../support/stores.ts";
 import { codeOf } from "../support/tools.ts";
+import { serviceOn } from "./service.ts";
 import { startShop } from "./shop.ts";
 
 export const key = "k".repeat(32);
-const deskOn = async (store) => new ApprovalService({ store: await open(store), secrets: new Secrets() }, "cli");
 const newFile = () => ({ url: join(folderWith(), "copy.db"), key });
 
 export async function copy(from, to, purpose) {
@@ -72,7 +71,7 @@ export function recoveryContract(freshStore) {
     const [store, moved] = [await fresh(), await fresh()];
     const ids = await leaveOpenRequests(store);
     await copy(store, moved, "move");
-    expect((await (await deskOn(moved)).get(ids.pending)).warning).toBeNull();
+    expect((await (await serviceOn(moved)).get(ids.pending)).warning).toBeNull();
     await runApproved(moved, ids);
     await expectAskedAgain(store, ids);
   });
@@ -81,8 +80,8 @@ export function recoveryContract(freshStore) {
     const [store, moved] = [await fresh(), await fresh()];
     const id = await (await startShop({ store })).ask();
     expect((await copy(store, moved, "move")).note).toContain("A server is using the original");
-    expect((await (await deskOn(moved)).get(id)).warning).toContain("may have run");
-    expect((await (await deskOn(store)).get(id)).warning).toBeNull();
+    expect((await (await serviceOn(moved)).get(id)).warning).toContain("may have run");
+    expect((await (await serviceOn(store)).get(id)).warning).toBeNull();
   });
 
   test.each(["approve", "reject"])("a restored run goes on only after a new yes: %s", async (decision) => {
@@ -119,7 +118,7 @@ export function recoveryContract(freshStore) {
     first.use((_call, next) => next());
     const id = await first.ask();
     await first.close();
-    await (await deskOn(store)).approve(id);
+    await (await serviceOn(store)).approve(id);
     const second = await startShop({ store });
     expect((await second.collect(id, {}, 0.2)).error.message).toContain("less middleware");
     const seen = [];
@@ -189,7 +188,7 @@ export function recoveryContract(freshStore) {
   test("such an edit from a process without the tool does not use the request up", async () => {
     const store = await fresh();
     const shop = await startShop({ store, refund: refined });
-    const [id, desk] = [await shop.ask(), await deskOn(store)];
+    const [id, desk] = [await shop.ask(), await serviceOn(store)];
     await desk.approve(id, { arguments: { amount: 13 } });
     await expect
       .poll(() => desk.get(id))

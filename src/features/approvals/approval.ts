@@ -1,14 +1,16 @@
 import type { JsonObject } from "../../lib/json.ts";
+import type { Gate } from "../../model/decision.ts";
 import type { Risk } from "../../model/gate.ts";
 import type { CallRequest, Entry, Sender } from "../../model/invocation.ts";
 import type { Outcome } from "../../model/outcome.ts";
-import { type Principal, personOf } from "../../model/principal.ts";
+import type { Principal } from "../../model/principal.ts";
 import type { Result } from "../../model/result.ts";
 import type { JsonSchema } from "../../model/schema/types.ts";
 import { resultFromText } from "../../model/stored-outcome.ts";
 import type { ApprovalRow, ApprovalStatus } from "../../store/tables/approvals.ts";
 import { SealedRow } from "../durable/sealed.ts";
 import type { StoredPreview } from "./preview/stored.ts";
+import { type Ballot, Tally } from "./quorum.ts";
 
 /** A stored call, which any process can show or run. It never contains an HTTP header. */
 export interface GatedCall {
@@ -27,6 +29,8 @@ export interface GatedCall {
   redact: readonly string[];
   /** It is `ask_human`: the operator gives an answer. */
   isQuestion: boolean;
+  /** What the policy asked for when the call was made. */
+  gates?: readonly Gate[];
 }
 
 export interface ApprovalDecision {
@@ -36,16 +40,8 @@ export interface ApprovalDecision {
   args?: JsonObject;
 }
 
-/** Who decides a request. */
-export interface Approver {
-  caller: Principal;
-  sender?: Sender;
-}
-
-/** What `decided_by` says: the person, where the approver is one or is a person's token. */
-export function nameOfApprover({ caller }: Approver): string {
-  return personOf(caller) ?? caller.name ?? caller.id;
-}
+/** Store format 1 knew only the tool's own gate, and did not name it. */
+const formatOneGates: readonly Gate[] = [{ kind: "tool", rule: "approval", quorum: 1 }];
 
 export class Approval extends SealedRow<ApprovalRow> {
   #call?: GatedCall;
@@ -62,7 +58,7 @@ export class Approval extends SealedRow<ApprovalRow> {
   /** False if it was encrypted with another key. */
   get isReadable(): boolean {
     try {
-      return Boolean(this.call && this.decision);
+      return Boolean(this.call && this.decision && this.tally);
     } catch {
       return false;
     }
@@ -75,6 +71,16 @@ export class Approval extends SealedRow<ApprovalRow> {
 
   get decision(): ApprovalDecision {
     return this.json("decision") ?? {};
+  }
+
+  /** Its gates, which an edit or a change of the rules may have replaced, and its votes. */
+  get tally(): Tally {
+    const ballot = this.json<Ballot>("ballot") ?? { gates: this.call.gates ?? formatOneGates, votes: [] };
+    return new Tally(ballot, this.call.caller);
+  }
+
+  get revision(): number {
+    return this.row.revision ?? 0;
   }
 
   /** Why it has not run, or why it is pending again. */

@@ -10,14 +10,8 @@ import { type ApprovalRow, type ApprovalStatus, approvalsTopic } from "../../sto
 import type { DeploymentRecord } from "../durable/deployment/deployment.ts";
 import { isJoinedBy, uncollectedMs } from "../durable/join.ts";
 import { leaseMs } from "../durable/lease.ts";
-import {
-  Approval,
-  type ApprovalDecision,
-  type Approver,
-  type GatedCall,
-  nameOfApprover,
-  openStatuses,
-} from "./approval.ts";
+import { Approval, type ApprovalDecision, type GatedCall, openStatuses } from "./approval.ts";
+import { type Approver, voterOf } from "./voter.ts";
 
 const unclaimed = { claim: null, due_at: sql<number>`expires_at`, expires_at: null };
 
@@ -134,7 +128,7 @@ export class ApprovalQueue {
       const moved = await this.#move(db, id, ["pending"], {
         status,
         decided_at: now,
-        decided_by: nameOfApprover(by),
+        decided_by: voterOf(by, {}).name,
         decision: sealJson(this.#store.cipher, id, "decision", decision),
         warning: null,
       });

@@ -6,6 +6,17 @@ import { redact } from "../../model/redact.ts";
 import type { ApprovalStatus } from "../../store/tables/approvals.ts";
 import { isUnclaimed, unclaimed } from "./answer.ts";
 import type { Approval } from "./approval.ts";
+import type { Voter } from "./voter.ts";
+
+/** One reason why a request needs approval, and how far it is met. */
+export interface GateRecord {
+  rule: string;
+  /** Role names, and `requester`. Null when anyone who can approve will do. */
+  approvers: readonly string[] | null;
+  quorum: number;
+  approved_by: string[];
+  message: string | null;
+}
 
 /** A request as an operator sees it. Times are ISO 8601. */
 export interface ApprovalRecord {
@@ -29,7 +40,19 @@ export interface ApprovalRecord {
   decided_by: string | null;
   reason: string | null;
   answer: string | null;
+  /** What runs in place of `arguments`, and so what further votes are for. */
   edited_arguments: unknown;
+  /** Rises whenever the arguments that would run change. A vote that names an earlier revision is refused. */
+  revision: number;
+  rules: string[];
+  /** Each must be satisfied. */
+  gates: GateRecord[];
+  /** Such as "1 of 2 from finance". Null when any one approver will do. */
+  progress: string | null;
+  /** Whether the reader may vote, has not yet, and would count at a gate that is not satisfied. */
+  can_decide: boolean;
+  /** Why `can_decide` is false for a pending request. */
+  why_not: string | null;
   /** The run's error code. Null on success, and before it ends. */
   code: string | null;
   /** The audit rows of the call that asked, and of the run. */
@@ -40,8 +63,10 @@ export interface ApprovalRecord {
   warning: string | null;
 }
 
-export function approvalRecord(approval: Approval, now: number, secrets: Secrets): ApprovalRecord {
-  const { row, call, decision, status } = approval;
+export function approvalRecord(approval: Approval, now: number, secrets: Secrets, viewer?: Voter): ApprovalRecord {
+  const { row, call, decision, status, tally } = approval;
+  const voter = status === "pending" ? viewer : undefined;
+  const whyNot = voter && tally.whyNotAwaited(voter);
   const display = (args: unknown): unknown =>
     JSON.parse(secrets.scrubJson(JSON.stringify(status === "pending" ? args : redact(args, call.redact))));
   return {
@@ -63,6 +88,18 @@ export function approvalRecord(approval: Approval, now: number, secrets: Secrets
     reason: decision.reason ?? null,
     answer: decision.answer ?? null,
     edited_arguments: display(decision.args ?? null),
+    revision: approval.revision,
+    rules: tally.gates.map(({ rule }) => rule),
+    gates: tally.gates.map((gate) => ({
+      rule: gate.rule,
+      approvers: gate.approvers ?? null,
+      quorum: gate.quorum,
+      approved_by: tally.votesAt(gate).map(({ name }) => name),
+      message: gate.message ?? null,
+    })),
+    progress: tally.progress || null,
+    can_decide: voter !== undefined && whyNot === undefined,
+    why_not: whyNot ?? null,
     code: status === "interrupted" ? "INTERNAL_ERROR" : row.code,
     call_id: call.callId,
     run_call_id: row.run_call_id,

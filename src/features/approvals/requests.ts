@@ -128,7 +128,7 @@ function waitSecondsOf({ tool, run }: Invocation): number {
   return tool.hitlMode === "wait" && !run ? maxHoldSeconds : 0;
 }
 
-function gatedCall({ id, caller, entry, sender, run, select, tool, sentJson }: Invocation): GatedCall {
+function gatedCall({ id, caller, entry, sender, run, select, tool, sentJson, decision }: Invocation): GatedCall {
   return {
     callId: id,
     caller,
@@ -142,5 +142,6 @@ function gatedCall({ id, caller, entry, sender, run, select, tool, sentJson }: I
     schema: tool.input.original,
     redact: tool.definition.redact ?? [],
     isQuestion: tool.traits.asksHuman === true,
+    gates: decision?.gates,
   };
 }

@@ -1,4 +1,3 @@
-import { setImmediate as nextTurn } from "node:timers/promises";
 import type { Settings } from "../../config/settings.ts";
 import { messageOf } from "../../lib/errors.ts";
 import { orderedId } from "../../lib/ids.ts";
@@ -6,30 +5,20 @@ import { canonicalJson, isJsonObject, type JsonObject } from "../../lib/json.ts"
 import { redactedMarker, type Secrets } from "../../lib/secrets.ts";
 import { isToolError, ToolError } from "../../model/errors.ts";
 import type { Entry } from "../../model/invocation.ts";
-import { type Outcome, unwrap } from "../../model/outcome.ts";
-import { localCaller } from "../../model/principal.ts";
+import { unwrap } from "../../model/outcome.ts";
 import { compileSchema } from "../../model/schema/schema.ts";
-import type { JsonSchema } from "../../model/schema/types.ts";
 import type { Registry } from "../../registry/registry.ts";
 import { type Actor, libraryActor, recordEvent } from "../../store/events.ts";
 import { appendToFeed } from "../../store/feed.ts";
 import type { Store } from "../../store/store.ts";
 import type { CallRow } from "../../store/tables/audit.ts";
 import { callerFacts } from "../audit/caller-facts.ts";
-import { restoredWarning } from "./answer.ts";
-import { type Approval, type Approver, nameOfApprover, openStatuses } from "./approval.ts";
+import type { Approval } from "./approval.ts";
 import { requestedTool } from "./fingerprint.ts";
+import { type ApprovalDetails, type ApprovalFilter, ApprovalListing } from "./listing.ts";
 import { ApprovalQueue, type Verdict } from "./queue.ts";
-import { type ApprovalRecord, approvalRecord } from "./record.ts";
-
-export interface ApprovalFilter {
-  /** Default: `open`, oldest first. The others are newest first. */
-  which?: "open" | "ended" | "all";
-  /** Only the requests of this person and their tokens. */
-  personId?: string;
-  limit?: number;
-  offset?: number;
-}
+import type { ApprovalRecord } from "./record.ts";
+import { type Approver, localApprover, localVoter, voterOf } from "./voter.ts";
 
 export interface ApproveOptions {
   /** Who decided, for the audit trail. */
@@ -45,16 +34,16 @@ export interface ApprovalServiceParts {
   readonly secrets: Secrets;
   /** Lets the tool itself check an edit, refinements included. Otherwise only the stored JSON Schema does. */
   readonly registry?: Pick<Registry, "catalogue">;
-  readonly settings?: () => Settings;
+  readonly settings: () => Settings;
 }
 
 const strict = { isStrict: true };
-const recentMs = 86_400_000;
 
 /** Lists and decides requests. It needs only the store: a server that has the tool runs an approved call. */
 export class ApprovalService {
   readonly #parts: ApprovalServiceParts;
   readonly #queue: ApprovalQueue;
+  readonly #listing: ApprovalListing;
   readonly #entry: Entry;
   readonly #actor: Actor;
   readonly #operator?: Approver;
@@ -63,59 +52,25 @@ export class ApprovalService {
   constructor(parts: ApprovalServiceParts, entry: Entry, actor: Actor = libraryActor, operator?: Approver) {
     this.#parts = parts;
     this.#queue = new ApprovalQueue(parts.store);
+    this.#listing = new ApprovalListing(parts, operator ? voterOf(operator, parts.settings().roles) : localVoter());
     this.#operator = operator;
     this.#entry = entry;
     this.#actor = actor;
   }
 
-  async list({
-    which = "open",
-    personId,
-    limit = 1_000_000,
-    offset = 0,
-  }: ApprovalFilter = {}): Promise<ApprovalRecord[]> {
-    await this.#queue.sweep();
-    const order = which === "open" ? "asc" : "desc";
-    const rows = await this.#parts.store.db
-      .selectFrom("approvals")
-      .selectAll()
-      .$if(which !== "all", (query) => query.where("status", which === "open" ? "in" : "not in", openStatuses))
-      .$if(personId !== undefined, (query) => query.where("person_id", "=", personId ?? null))
-      .orderBy("created_at", order)
-      .orderBy("id", order)
-      .limit(limit)
-      .offset(offset)
-      .execute();
-    const records: ApprovalRecord[] = [];
-    for (const [index, row] of rows.entries()) {
-      // SQLite answers without leaving the event loop, so a long list would hold up every call.
-      if (index % 100 === 99) await nextTurn();
-      const approval = this.#queue.wrap(row);
-      if (approval.isReadable) records.push(await this.#record(approval));
-    }
-    return records;
+  list(filter?: ApprovalFilter): Promise<ApprovalRecord[]> {
+    return this.#listing.list(filter);
   }
 
-  /** How many requests wait for a decision: of one person, or of all. */
-  async pendingCount(personId?: string): Promise<number> {
-    const query = this.#parts.store.db
-      .selectFrom("approvals")
-      .where("status", "=", "pending")
-      .where("due_at", ">", Date.now())
-      .$if(personId !== undefined, (pending) => pending.where("person_id", "=", personId ?? null));
-    return (await query.select(({ fn }) => fn.countAll<number>().as("count")).executeTakeFirstOrThrow()).count;
-  }
-
-  /** One request, with its tool's schema and the run's outcome. With `personId`, another's is not found. */
-  async get(id: string, personId?: string): Promise<ApprovalRecord & { schema: JsonSchema; outcome: Outcome | null }> {
-    const approval = await this.#find(id, personId);
-    return { ...(await this.#record(approval)), schema: approval.call.schema, outcome: approval.outcome ?? null };
+  /** One request, with its tool's schema and the run's outcome. */
+  get(id: string): Promise<ApprovalDetails> {
+    return this.#listing.get(id);
   }
 
   /** Throws `ALREADY_EXISTS` when the request is no longer pending, and `INVALID_INPUT` for edits that its schema refuses. */
   async approve(id: string, { by: name, arguments: edited, answer }: ApproveOptions = {}): Promise<ApprovalRecord> {
     const by = this.#approver(name);
-    const approval = await this.#find(id);
+    const approval = await this.#listing.find(id);
     const { isQuestion, schema, args: sent } = approval.call;
     if (isQuestion !== Boolean(answer?.trim())) {
       throw new ToolError(
@@ -142,30 +97,23 @@ export class ApprovalService {
   async reject(id: string, { reason, by }: { reason: string; by?: string }): Promise<ApprovalRecord> {
     if (typeof reason !== "string" || !reason.trim())
       throw new ToolError("INVALID_INPUT", "Give a reason: the caller is told it.");
-    return this.#decide(await this.#find(id), { status: "rejected", by: this.#approver(by), reason });
+    return this.#decide(await this.#listing.find(id), { status: "rejected", by: this.#approver(by), reason });
   }
 
   #approver(name = "operator"): Approver {
-    return this.#operator ?? { caller: { ...localCaller(name), name } };
+    return this.#operator ?? localApprover(name);
   }
 
   /** If this process lacks the tool, the server that runs the call checks the edit instead. */
   async #checkWithTool({ row }: Approval, args: unknown): Promise<void> {
     const { registry, settings } = this.#parts;
-    const tool = registry && settings && requestedTool(row, registry, settings().name);
+    const tool = registry && requestedTool(row, registry, settings().name);
     if (!tool) return;
     try {
       unwrap(await tool.input.check(structuredClone(args), strict));
     } catch (error) {
       throw isToolError(error) ? error : new ToolError("INVALID_INPUT", this.#parts.secrets.scrub(messageOf(error)));
     }
-  }
-
-  async #find(id: string, personId?: string): Promise<Approval> {
-    const approval = await this.#queue.get(id);
-    if (!approval || (personId !== undefined && approval.row.person_id !== personId))
-      throw new ToolError("NOT_FOUND", `There is no approval request "${id}".`);
-    return approval;
   }
 
   async #decide(approval: Approval, verdict: Verdict): Promise<ApprovalRecord> {
@@ -177,8 +125,8 @@ export class ApprovalService {
       await recordEvent(db, this.#actor, action, approval.id, details);
       await appendToFeed(db, "calls", [row.id]);
     });
-    if (decided) return this.#record(decided);
-    const { status, decided_by: by } = (await this.#find(approval.id)).row;
+    if (decided) return this.#listing.record(decided);
+    const { status, decided_by: by } = (await this.#listing.find(approval.id)).row;
     throw new ToolError(
       "ALREADY_EXISTS",
       `${approval.id} is ${status}${by ? `, decided by ${by}` : ""}, so it cannot be decided now.`,
@@ -202,39 +150,7 @@ export class ApprovalService {
       duration_ms: 0,
       parent_id: call.callId,
       run_id: call.run?.id ?? null,
-      facts: JSON.stringify({ ...callerFacts(caller, sender), approval_id: id, decided_by: nameOfApprover(by) }),
+      facts: JSON.stringify({ ...callerFacts(caller, sender), approval_id: id, decided_by: voterOf(by, {}).name }),
     };
-  }
-
-  async #record(approval: Approval): Promise<ApprovalRecord> {
-    const record = approvalRecord(approval, Date.now(), this.#parts.secrets);
-    if (approval.status !== "pending") return record;
-    const warnings = [
-      approval.row.restored_at !== null && restoredWarning,
-      approval.warning,
-      await this.#earlierIdenticalRun(approval),
-    ];
-    return { ...record, warning: warnings.filter(Boolean).join(" ") || null };
-  }
-
-  /** Describes a recent run of an identical request, preferring one that took effect or may have. */
-  async #earlierIdenticalRun(approval: Approval): Promise<string | undefined> {
-    const row = await this.#parts.store.db
-      .selectFrom("approvals")
-      .selectAll()
-      .where("identity", "=", approval.row.identity)
-      .where("status", "in", ["done", "interrupted"])
-      .where("updated_at", ">", Date.now() - recentMs)
-      .orderBy(({ eb }) => eb("code", "is", null), "desc")
-      .orderBy("created_at", "desc")
-      .limit(1)
-      .executeTakeFirst();
-    if (!row) return undefined;
-    const { decision, outcome } = this.#queue.wrap(row);
-    const subject = decision.args ? "An identical request was approved with other arguments, and" : "An identical call";
-    const when = `at ${new Date(row.updated_at).toISOString()} (${row.id})`;
-    if (!outcome) return `${subject} was cut off while it ran, ${when}.`;
-    if (outcome.ok) return `${subject} ran ${when}.`;
-    return `${subject} failed with ${outcome.error.code} ${when}${outcome.error.outcomeUnknown ? ", but may have taken effect" : ""}.`;
   }
 }

@@ -1,4 +1,4 @@
-import { ApprovalService } from "../approvals/service.ts";
+import { ApprovalListing } from "../approvals/listing.ts";
 import { auditFeature } from "../audit/audit.ts";
 import type { Feature, Host } from "../feature.ts";
 import type { Readings } from "./metrics.ts";
@@ -10,7 +10,7 @@ export async function telemetryFeature(host: Host): Promise<Feature> {
   const readings: Readings = {
     callsInFlight: () => pipeline.callsInFlight,
     auditBacklog: () => features.get(auditFeature).trail.backlog,
-    pendingApprovals: () => new ApprovalService(host, "library").pendingCount(),
+    pendingApprovals: () => new ApprovalListing(host).pendingCount(),
     sources: () => sources.statuses(),
   };
   const { env } = process;

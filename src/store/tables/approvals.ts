@@ -29,6 +29,10 @@ export interface ApprovalRow {
   decided_by: string | null;
   /** Encrypted JSON: a reason, an answer or edited arguments. */
   decision: string | null;
+  /** Encrypted JSON: its present gates and its votes. Null until either changes. */
+  ballot: string | null;
+  /** How many times the arguments that would run have changed. */
+  revision: number | null;
   /** Encrypted. */
   outcome: string | null;
   code: string | null;

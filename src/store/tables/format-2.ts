@@ -7,6 +7,8 @@ const addedColumns = {
     preview: "text",
     restored_at: "bigint",
     claim: "text",
+    ballot: "text",
+    revision: "integer",
     started_at: "bigint",
     expires_at: "bigint",
     person_id: "text",

@@ -1,7 +1,7 @@
 import { type Context, Hono } from "hono";
 import { addressOf } from "../../../config/address.ts";
 import type { Settings } from "../../../config/settings.ts";
-import { ApprovalService } from "../../../features/approvals/service.ts";
+import { ApprovalListing } from "../../../features/approvals/listing.ts";
 import { CallLog } from "../../../features/audit/calls.ts";
 import { limitedTo, signedIn } from "../../../features/needs.ts";
 import type { AdminEnv } from "../../../features/routes.ts";
@@ -39,7 +39,7 @@ export interface Status {
 }
 
 export function statusRoutes(parts: AdminParts): Hono<AdminEnv> {
-  const approvals = new ApprovalService(parts, "dashboard");
+  const approvals = new ApprovalListing(parts);
   return new Hono<AdminEnv>().get("/", signedIn, async (c) => {
     const settings = parts.settings();
     const { operator } = c.var;
