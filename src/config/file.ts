@@ -1,4 +1,4 @@
-import { type Document, isMap, isNode, isScalar, LineCounter, parseDocument } from "yaml";
+import { type Document, isMap, isNode, isScalar, LineCounter, parseDocument, visit } from "yaml";
 import { messageOf } from "../lib/errors.ts";
 import type { ConfigIssue, KeyPath } from "./normalize.ts";
 import { readText } from "./text-file.ts";
@@ -26,6 +26,8 @@ export class ConfigFile {
       merge: true,
     });
     const [error] = this.document.errors;
+    const misread = this.#misreadCondition();
+    if (misread) throw new ConfigError(misread);
     if (!error) return;
     if (error.code === "MULTIPLE_DOCS")
       throw new ConfigError(`${this.#place(error.pos[0])} A second document begins here; remove the line of ---`);
@@ -70,18 +72,32 @@ export class ConfigFile {
     return this.path;
   }
 
+  /** YAML takes a leading `!` for a tag and drops it, which would leave another condition than the one written. */
+  #misreadCondition(): string | undefined {
+    let problem: string | undefined;
+    visit(this.document, {
+      Pair: (_, { key, value }) => {
+        if (!isScalar(key) || key.value !== "when" || !isNode(value) || !value.tag?.startsWith("!")) return;
+        problem ??= `${this.#place(key.range?.[0] ?? 0)} when: YAML does not read a leading ! as text${quoteCondition}`;
+      },
+    });
+    return problem;
+  }
+
   #place(offset: number): string {
     const { line, col } = this.#lines.linePos(offset);
     return `${this.path}:${line}:${col}`;
   }
 }
 
+const quoteCondition = "; put single quotes around the whole condition";
 const quoteGlob = "; put quotes around a glob that starts with *";
 
 /** Replacements for the YAML messages that do not say how to fix the mistake. */
 function hintFor(text: string, line: string): string {
   const pasted = pasteHint(text);
   if (pasted) return pasted;
+  if (/\bwhen:\s+(["![(]|.*\s\?\s.*:\s)/.test(line)) return quoteCondition;
   if (/[[{].*\$\{/.test(line)) return "; inside [ ] or { }, put quotes around a value with a variable";
   return /(^|[\s[,{])\*/.test(line) ? quoteGlob : "";
 }

@@ -1,5 +1,6 @@
 import { z } from "zod";
 import { path } from "./fields.ts";
+import { roleIssues } from "./role-references.ts";
 import { accessSections } from "./sections/access.ts";
 import { agentSections } from "./sections/agent.ts";
 import { apiSections } from "./sections/apis.ts";
@@ -54,6 +55,8 @@ export const settingsSchema = z
         names.add(name);
       }
     }
+    for (const { path, message } of roleIssues(value))
+      issues.push({ code: "custom", input: value, path: [...path], message });
   });
 
 export type Settings = z.output<typeof settingsSchema>;

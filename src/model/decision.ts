@@ -4,9 +4,11 @@ export interface Decision {
   readonly effect: "allow" | "deny" | "approve";
   /** What decided it, such as `tier`, `risk` or a condition's text. The audit trail keeps these. */
   readonly rules: readonly string[];
+  /** For `deny`: the one of `policy.rules` that the caller is told of. */
+  readonly rule?: string;
   /** What a denied caller is told. */
   readonly message?: string;
-  /** For `approve`: what the approvers must satisfy, all of it, in one request. */
+  /** For `approve`: what one request must satisfy, all of it. For a nested call's denial: what grants could meet. */
   readonly gates?: readonly Gate[];
   /** The call's destinations that are not known. */
   readonly destinations?: readonly UnknownDestination[];

@@ -31,6 +31,8 @@ export interface FailureFacts {
   retryAfterSeconds?: number;
   /** The write may have happened. Check before you repeat it. */
   outcomeUnknown?: boolean;
+  /** The one of `policy.rules` that denied the call. */
+  rule?: string;
   approvalId?: string;
   /** Where the approval request stands. */
   status?: string;

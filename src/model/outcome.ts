@@ -42,6 +42,7 @@ export function failureOnWire(error: Failure): JsonObject {
     code: error.code,
     error: error.message,
     detail: error.detail,
+    rule: error.rule,
     retry_after_s: error.retryAfterSeconds,
     outcome_unknown: error.outcomeUnknown || undefined,
     approval_id: error.approvalId,

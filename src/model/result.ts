@@ -41,8 +41,8 @@ export class Result {
     return new Result(failure(code, message, facts));
   }
 
-  static denied({ rules, message = "" }: Omit<Decision, "effect">): Result {
-    return new Result(failure("FORBIDDEN", message), { facts: { rules } });
+  static denied({ rules, rule, message = "" }: Omit<Decision, "effect">): Result {
+    return new Result(failure("FORBIDDEN", message, rule ? { rule } : undefined), { facts: { rules } });
   }
 
   /** The value as JSON, serialized once. Throws on a cycle. */

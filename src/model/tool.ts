@@ -3,6 +3,7 @@ import type { Condition } from "./condition/condition.ts";
 import type { ToolDefinition, ToolTraits } from "./definition.ts";
 import type { HitlMode, RateLimit, Risk } from "./gate.ts";
 import type { Tier } from "./principal.ts";
+import type { Rule } from "./rule.ts";
 import type { CompiledSchema } from "./schema/schema.ts";
 import type { Origin } from "./source.ts";
 
@@ -22,8 +23,13 @@ export interface Tool {
   readonly writes: boolean;
   readonly risk: Risk;
   readonly hitlMode: HitlMode;
-  /** Narrows the gate to the calls for which one of these holds. Absent when every call is gated, or none is. */
+  /**
+   * Narrows its own gate to the calls for which one of these holds. Absent when every call is gated, or none is.
+   * Empty when only rules gate it.
+   */
   readonly when?: readonly (Condition | Predicate)[];
+  /** The `policy.rules` that match it, by name. Absent when none does. */
+  readonly rules?: readonly Rule[];
   readonly timeoutSeconds: number;
   readonly rateLimit?: RateLimit;
   /** The default projection of its result. */

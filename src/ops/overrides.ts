@@ -7,13 +7,15 @@ import type { Overrides } from "../registry/catalogue.ts";
 import type { OverrideProblem } from "../registry/override-review.ts";
 import { compileOverrides } from "../registry/overrides.ts";
 import type { Registry } from "../registry/registry.ts";
+import { compileRules } from "../registry/rules.ts";
 import { sourcesIn } from "../sources/types.ts";
 
-/** A config's overrides, with the sources and tools that they may name before those are served. */
+/** A config's overrides and rules, with the sources and tools that they may name before those are served. */
 export function overridesOf({ settings, off }: Config): Overrides {
   const offSources = off.flatMap(({ section, name }) => (section === "agent" ? section : (name ?? [])));
   return {
     entries: compileOverrides(settings.toolOverrides),
+    rules: compileRules(settings.policy.rules),
     expected: {
       sources: [
         ...sourcesIn(settings)
@@ -27,8 +29,10 @@ export function overridesOf({ settings, off }: Config): Overrides {
 }
 
 /** A problem as one line that begins with its place in the config. */
-export function describeProblem(config: Config, { kind, pattern, message }: OverrideProblem): string {
-  return `${config.locate(["toolOverrides", pattern, ...(kind === "condition" ? ["when"] : [])])}: ${message}`;
+export function describeProblem(config: Config, { kind, pattern, rule, message }: OverrideProblem): string {
+  const entry = rule ? ["policy", "rules", rule.index] : ["toolOverrides", pattern];
+  const key = kind === "condition" ? ["when"] : rule ? ["tools", rule.patterns.indexOf(pattern)] : [];
+  return `${config.locate([...entry, ...key])}: ${message}`;
 }
 
 /**
@@ -46,7 +50,8 @@ export function refuseProblems(config: Config, problems: readonly OverrideProble
 export function problemReporter(registry: Registry, config: () => Config, log: Log): () => void {
   let reported: readonly string[] = [];
   return () => {
-    if (Object.keys(config().settings.toolOverrides).length === 0) return;
+    const { toolOverrides, policy } = config().settings;
+    if (Object.keys(toolOverrides).length + policy.rules.length === 0) return;
     const lines = registry.catalogue.overrideProblems.map((problem) => {
       const line = `${describeProblem(config(), problem)}${consequenceOf(problem)}`;
       if (!reported.includes(line)) log[problem.kind === "idle" ? "warn" : "error"](line);
@@ -58,6 +63,7 @@ export function problemReporter(registry: Registry, config: () => Config, log: L
 
 function consequenceOf(problem: OverrideProblem): string {
   if (problem.kind === "source") return ` Until that is corrected, ${problem.sources.join(" and ")} is out of service.`;
-  if (problem.kind === "condition") return " Until that is corrected, every matched call needs approval.";
+  if (problem.kind === "condition")
+    return ` Until that is corrected, every matched call ${problem.rule && !problem.rule.gate ? "is denied" : "needs approval"}.`;
   return problem.kind === "unowned" && problem.meant.length > 0 ? " Until it matches, its guards apply to those." : "";
 }

@@ -73,7 +73,8 @@ export class Pipeline {
     const cached = isCacheable ? this.#mcpViews.get(caller) : undefined;
     if (cached?.catalogue === catalogue) return cached;
     const settings = this.#parts.settings();
-    const view = viewOf(catalogue, reachOf({ caller: capTier(caller, settings.auth.maxTier), entry, run }, settings));
+    const capped = capTier(caller, settings.auth.maxTier);
+    const view = viewOf(catalogue, reachOf({ caller: capped, entry, run }, settings), capped);
     if (isCacheable) this.#mcpViews.set(caller, view);
     return view;
   }
@@ -122,7 +123,7 @@ export class Pipeline {
   #beginNested(request: CallRequest, parent: RunningCall): RunningCall {
     const { registry, settings } = this.#parts;
     const reach = reachWithin(parent.invocation.tool, parent.view.reach, request, settings());
-    const call = this.#create(request, viewOf(registry.catalogue, reach), parent);
+    const call = this.#create(request, viewOf(registry.catalogue, reach, request.caller), parent);
     const unsubscribe = parent.onStop((reason) => call.stop(reason));
     this.#run(call);
     void call.result.then(unsubscribe);

@@ -1,10 +1,13 @@
 import { matchesAny } from "../lib/glob.ts";
-import { autoApproveRule, type Decision } from "../model/decision.ts";
-import type { Invocation } from "../model/invocation.ts";
+import type { Condition, ConditionInput } from "../model/condition/condition.ts";
+import { autoApproveRule, type Decision, type Gate } from "../model/decision.ts";
+import type { ApprovalRef, Invocation } from "../model/invocation.ts";
 import { tierReaches } from "../model/principal.ts";
 import { grantedTier } from "../model/roles.ts";
+import type { Rule } from "../model/rule.ts";
 import type { Tool } from "../model/tool.ts";
 import type { Reach } from "./reach.ts";
+import { conditionInput, covers, listedName, standingDenials } from "./rules.ts";
 
 /** What the policy reads of a call whose arguments are valid. */
 export interface CallFacts extends Pick<Invocation, "caller" | "args" | "approval" | "parent"> {
@@ -13,6 +16,8 @@ export interface CallFacts extends Pick<Invocation, "caller" | "args" | "approva
   readonly predicate?: boolean;
   /** `mcp_provider.auto_approve` is on, and the call came over MCP. */
   readonly isAutoApproved?: boolean;
+  /** Answers for each condition in place of `holds`, where some of the call's facts are not known. */
+  readonly evaluate?: (condition: Condition, input: ConditionInput) => boolean;
 }
 
 const allow: Decision = { effect: "allow", rules: [] };
@@ -22,23 +27,24 @@ const allow: Decision = { effect: "allow", rules: [] };
  * its arguments. Without `call` it says only whether the tool is within reach, which is known before validation.
  */
 export function decide(reach: Reach, tool: Tool, call?: CallFacts): Decision {
-  return denial(reach, tool) ?? (call && !call.approval ? gate(tool, call) : allow);
+  const denied = denial(reach, tool);
+  if (denied || !call) return denied ?? standingDenial(reach, tool) ?? allow;
+  return tool.rules || tool.hitlMode !== "none" ? decideCall(tool, call) : allow;
 }
 
 function denial({ tier, access, allowed, exposure, delegated, isAgent }: Reach, tool: Tool): Decision | undefined {
   const { name, traits } = tool;
   if (isAgent && traits.role === "agent") return deny("agent", "The agent cannot call itself.");
-  // A resource's reader is "resource:<name>", and roles and allow-lists name it without the prefix.
-  const listedName = name.slice(name.indexOf(":") + 1);
+  const listed = listedName(tool);
   if (access) {
-    const granted = grantedTier(access, isSystem(tool) ? undefined : listedName);
+    const granted = grantedTier(access, isSystem(tool) ? undefined : listed);
     if (!granted || !tierReaches(granted, tool.tier)) return deny("role", `No role of this caller grants ${name}.`);
   }
   if (!tierReaches(tier, tool.tier))
     return deny("tier", `${name} needs tier ${tool.tier}, and this caller has ${tier}.`);
   if (!delegated || !matchesAny(delegated, name)) {
     if (exposure && !isExposed(tool, exposure)) return deny("exposure", `${name} is not published over MCP.`);
-    const isAllowed = !allowed || isSystem(tool) || matchesAny(allowed, listedName);
+    const isAllowed = !allowed || isSystem(tool) || matchesAny(allowed, listed);
     if (!isAllowed) return deny("allow_list", `${name} is not on this caller's allow-list.`);
   }
   return traits.holdReason ? deny("pin", traits.holdReason) : undefined;
@@ -54,24 +60,81 @@ function isExposed({ traits }: Tool, exposure: NonNullable<Reach["exposure"]>): 
   return traits.skill ? exposure.exposeSkills : exposure.exposeTools;
 }
 
-/** Whether a call that is within reach needs a human, and whether it can ask for one. */
-function gate(tool: Tool, call: CallFacts): Decision {
-  const rules = gatingRules(tool, call);
-  if (rules.length === 0) return allow;
+/** Denies a tool that no call of this caller could get past the rules. */
+function standingDenial({ caller }: Reach, tool: Tool): Decision | undefined {
+  return caller && tool.rules && ruleDenial(tool, standingDenials(tool, caller));
+}
+
+function ruleDenial({ name }: Tool, holding: readonly Rule[]): Decision | undefined {
+  const denying = holding.filter(({ gate }) => !gate);
+  const [first] = denying;
+  if (!first) return undefined;
+  const message = first.message ?? `The rule ${first.name} denies this call to ${name}.`;
+  return { effect: "deny", rules: denying.map(({ name }) => name), rule: first.name, message };
+}
+
+/** Decides a call that is within reach, by the rules and the tool's own gate. */
+function decideCall(tool: Tool, call: CallFacts): Decision {
+  let input: ConditionInput | undefined;
+  const holds = (condition: Condition): boolean => {
+    input ??= conditionInput(tool, call);
+    return call.evaluate ? call.evaluate(condition, input) : condition.holds(input);
+  };
+  const holding = tool.rules?.filter(({ when }) => !when || holds(when)) ?? [];
+  const denied = ruleDenial(tool, holding);
+  if (denied) return denied;
+  const ruleGates = holding.flatMap(({ gate }) => gate ?? []);
+  if (call.approval) return recheck(call.approval, ruleGates);
+  return gate(tool, call, ownGates(tool, call, holds), ruleGates);
+}
+
+/** An approved call runs unless the rules now ask for more than its votes gave. */
+function recheck({ gates: met = [] }: ApprovalRef, ruleGates: readonly Gate[]): Decision {
+  const gates = [...met.filter(({ kind }) => kind !== "rule"), ...ruleGates];
+  const rules = namesOf(gates);
+  return ruleGates.every(isCoveredBy(met)) ? { effect: "allow", rules } : { effect: "approve", rules, gates };
+}
+
+/** Whether a call needs a human, and whether it can ask for one. */
+function gate(tool: Tool, call: CallFacts, own: readonly Gate[], ruleGates: readonly Gate[]): Decision {
+  let gates = [...own, ...ruleGates];
+  if (gates.length === 0) return allow;
   const { name, traits } = tool;
   const outer = outerCall(call);
   if (!traits.asksHuman) {
-    if (outer?.approval && matchesAny(outer.tool.definition.uses ?? [], name))
-      return { effect: "allow", rules: [...rules, usesRule] };
-    if (call.isAutoApproved) return { effect: "allow", rules: [...rules, autoApproveRule] };
+    if (outer?.approval && matchesAny(outer.tool.definition.uses ?? [], name)) {
+      const isCovered = isCoveredBy(outer.approval.gates ?? []);
+      const unmet = ruleGates.filter((one) => !isCovered(one));
+      if (unmet.length === 0) return { effect: "allow", rules: [...namesOf(gates), usesRule] };
+      gates = unmet;
+    } else if (call.isAutoApproved) {
+      if (ruleGates.length === 0) return { effect: "allow", rules: [...namesOf(gates), autoApproveRule] };
+      gates = [...ruleGates];
+    }
   }
   if (outer) {
-    const advice = `Gate ${outer.tool.name} itself, and name ${name} in its \`uses\`.`;
-    return deny("nested", `${name} needs a human's approval, so another tool cannot call it. ${advice}`);
+    const how = ruleGates.length > 0 ? "by a rule with the same approvers and quorum" : "itself";
+    const advice = `Gate ${outer.tool.name} ${how}, and name ${name} in its \`uses\`.`;
+    const message = `${name} needs a human's approval, so another tool cannot call it. ${advice}`;
+    return { ...cannotAsk("nested", gates, message), gates };
   }
-  if (call.caller.kind !== "anonymous")
-    return { effect: "approve", rules, gates: rules.map((rule) => ({ kind: "tool", rule, quorum: 1 })) };
-  return deny("anonymous", `${name} needs a human's approval, which a caller without a token cannot ask for.`);
+  if (call.caller.kind !== "anonymous") return { effect: "approve", rules: namesOf(gates), gates };
+  const message = `${name} needs a human's approval, which a caller without a token cannot ask for.`;
+  return cannotAsk("anonymous", gates, message);
+}
+
+/** Denies a gated call that cannot wait for a human, and names the rules that gate it. */
+function cannotAsk(reason: string, gates: readonly Gate[], message: string): Decision {
+  const rules = namesOf(gates.filter(({ kind }) => kind === "rule"));
+  return { effect: "deny", rules: [reason, ...rules], rule: rules[0], message };
+}
+
+function isCoveredBy(met: readonly Gate[]): (needed: Gate) => boolean {
+  return (needed) => met.some((one) => covers(one, needed));
+}
+
+function namesOf(gates: readonly Gate[]): string[] {
+  return gates.map(({ rule }) => rule);
 }
 
 /** The rule of a gated call that runs under the approval of the outer call, whose `uses` names it. */
@@ -82,15 +145,15 @@ export function outerCall({ parent }: Pick<Invocation, "parent">): Invocation | 
   return parent?.tool.traits.relays ? outerCall(parent) : parent;
 }
 
-function gatingRules(tool: Tool, { args, caller, now, predicate }: CallFacts): string[] {
-  const { name, origin, tier, risk, writes, hitlMode, when } = tool;
+/** The gates that the tool's definition and its overrides put on this call. */
+function ownGates(tool: Tool, { predicate }: CallFacts, holds: (condition: Condition) => boolean): Gate[] {
+  const { risk, hitlMode, when } = tool;
   if (hitlMode === "none") return [];
-  if (!when) return [risk === "high" ? "risk" : "hitl_mode"];
-  const input = { args, caller, now, tool: { name, source: origin.name, tier, risk, write: writes } };
-  return when.flatMap((condition) => {
+  const rules = when?.flatMap((condition) => {
     if (typeof condition === "function") return predicate === false ? [] : "when";
-    return condition.holds(input) ? `when: ${condition.text}` : [];
-  });
+    return holds(condition) ? `when: ${condition.text}` : [];
+  }) ?? [risk === "high" ? "risk" : "hitl_mode"];
+  return rules.map((rule) => ({ kind: "tool", rule, quorum: 1 }));
 }
 
 function deny(rule: string, message: string): Decision {

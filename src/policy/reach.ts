@@ -1,4 +1,5 @@
 import type { Settings } from "../config/settings.ts";
+import type { CallerVariable } from "../model/condition/condition.ts";
 import type { CallOrigin } from "../model/invocation.ts";
 import type { Tier, ToolAccess } from "../model/principal.ts";
 import { grantedTier } from "../model/roles.ts";
@@ -17,6 +18,8 @@ export interface Reach {
   readonly delegated?: readonly string[];
   /** The calls are the agent's, which may not call itself. */
   readonly isAgent?: boolean;
+  /** What the denying rules read of the caller. Absent in a view that is no caller's, from which they hide nothing. */
+  readonly caller?: CallerVariable;
 }
 
 /** The reach of a caller, or of the agent in a run for that caller. */

@@ -1,17 +1,26 @@
 import { LRUCache } from "lru-cache";
+import { toJson } from "../lib/json.ts";
 import { didYouMean } from "../lib/suggest.ts";
+import type { Decision } from "../model/decision.ts";
+import type { Principal } from "../model/principal.ts";
 import type { Tool } from "../model/tool.ts";
 import type { Catalogue } from "../registry/catalogue.ts";
 import type { Prompt, Resource } from "../registry/readers.ts";
 import { decide } from "./decide.ts";
 import type { Reach } from "./reach.ts";
+import { callerFields } from "./rules.ts";
 
 const views = new WeakMap<Catalogue, LRUCache<string, View>>();
 
-/** The view of a catalogue for a reach. Equal reaches get the same object, so listings can be cached by it. */
-export function viewOf(catalogue: Catalogue, reach: Reach): View {
+/**
+ * The view of a catalogue for a reach, less what the rules always deny to `caller`. Equal reaches get the same object,
+ * unless a denying rule tells their callers apart, so listings can be cached by it.
+ */
+export function viewOf(catalogue: Catalogue, within: Reach, caller?: Principal): View {
+  const fields = catalogue.callerFields;
+  const reach = caller && fields ? { ...within, caller: callerFields(caller, fields) } : within;
   const cache = views.get(catalogue) ?? new LRUCache({ max: 256 });
-  const key = JSON.stringify(reach);
+  const key = reach.caller ? toJson(reach) : JSON.stringify(reach);
   const view = cache.get(key) ?? new View(catalogue, reach);
   views.set(catalogue, cache.set(key, view));
   return view;
@@ -21,6 +30,7 @@ export function viewOf(catalogue: Catalogue, reach: Reach): View {
 export class View {
   readonly catalogue: Catalogue;
   readonly reach: Reach;
+  readonly #decisions = new WeakMap<Tool, Decision>();
   #tools?: readonly Tool[];
 
   constructor(catalogue: Catalogue, reach: Reach) {
@@ -28,13 +38,24 @@ export class View {
     this.reach = reach;
   }
 
+  /** Whether a tool is within reach. It is kept for a tool with rules, whose conditions cost more than a look-up. */
+  decision(tool: Tool): Decision {
+    if (!tool.rules) return decide(this.reach, tool);
+    let decision = this.#decisions.get(tool);
+    if (!decision) {
+      decision = decide(this.reach, tool);
+      this.#decisions.set(tool, decision);
+    }
+    return decision;
+  }
+
   /** Why a tool is out of reach, or nothing when it is within reach. */
   refusal(tool: Tool): string | undefined {
-    return decide(this.reach, tool).message;
+    return this.decision(tool).message;
   }
 
   allows(tool: Tool): boolean {
-    return decide(this.reach, tool).effect !== "deny";
+    return this.decision(tool).effect !== "deny";
   }
 
   /** Every tool within reach, whether or not a listing shows it. */
@@ -56,7 +77,7 @@ export class View {
     const source = [...this.catalogue.outages.keys()].find(
       (out) => name.startsWith(out) && /[._]/.test(name[out.length] ?? ""),
     );
-    if (source) return `The tools of ${source} are out of service until its operator corrects tool_overrides.`;
+    if (source) return `The tools of ${source} are out of service until its operator corrects the config.`;
     const names = this.tools.map((tool) => tool[spelling]);
     return `There is no tool ${JSON.stringify(name.slice(0, 128))}${didYouMean(name, names, 3) || "."}`;
   }

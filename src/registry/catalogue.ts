@@ -1,6 +1,9 @@
+import { variableFields } from "../model/condition/cel.ts";
+import { alwaysHolding } from "../model/condition/condition.ts";
 import { isTool, type ToolDefinition } from "../model/definition.ts";
 import { isPrompt, type PromptDefinition } from "../model/prompt.ts";
 import type { ResourceDefinition } from "../model/resource.ts";
+import type { Rule } from "../model/rule.ts";
 import { type Definition, isNamespaced, type Origin } from "../model/source.ts";
 import type { Tool } from "../model/tool.ts";
 import { portableName } from "./names.ts";
@@ -8,24 +11,26 @@ import { type Expected, type OverrideProblem, reviewOverrides, type SourceDefini
 import { type MergedOverride, type OverrideEntry, overrideFor } from "./overrides.ts";
 import { type Prompt, type Readable, type Resource, readersOf } from "./readers.ts";
 import { resolveTool } from "./resolve.ts";
+import { asDenial, type RuleEntry, rulesFor, withRules } from "./rules.ts";
 
 export interface Offer extends SourceDefinitions {
   /** Its place among the configured sources. */
   readonly rank: number;
   /** The guards of the config that it was loaded with, after a reload. */
-  readonly formerOverrides?: readonly OverrideEntry[];
+  readonly former?: Pick<Overrides, "entries" | "rules">;
 }
 
-/** The config's `tool_overrides`, with what it expects to be on offer. */
+/** The config's `tool_overrides` and `policy.rules`, with what it expects to be on offer. */
 export interface Overrides {
   readonly entries: readonly OverrideEntry[];
+  readonly rules?: readonly RuleEntry[];
   readonly expected: Expected;
 }
 
 /** Checks overrides against these offers. A source that is being replaced counts as not loaded. */
-export function problemsOf({ entries, expected }: Overrides, offers: readonly Offer[]): OverrideProblem[] {
-  const current = offers.filter(({ formerOverrides }) => !formerOverrides);
-  return reviewOverrides(entries, current, expected);
+export function problemsOf({ entries, rules = [], expected }: Overrides, offers: readonly Offer[]): OverrideProblem[] {
+  const current = offers.filter(({ former }) => !former);
+  return reviewOverrides(entries, rules, current, expected);
 }
 
 /** The lower wins a clash of names. Configured sources stand at 0, in the order of their `rank`. */
@@ -51,8 +56,11 @@ export class Catalogue {
   readonly overrideProblems: readonly OverrideProblem[];
   /** The sources that are out of service because a guard on them matches no tool, each with the reason. */
   readonly outages = new Map<string, string>();
+  /** The fields of `caller` that the denying rules read. Absent when no rule denies anything. */
+  callerFields?: readonly string[];
   readonly #bySpelling = new Map<string, Tool>();
   readonly #overrides: readonly OverrideEntry[];
+  readonly #rules: readonly RuleEntry[];
   readonly #derived: DerivedTools;
 
   /** `served` holds every name that was ever given out, and is added to. */
@@ -60,9 +68,11 @@ export class Catalogue {
     this.#derived = derived;
     this.overrideProblems = problemsOf(overrides, offers);
     this.#overrides = overrides.entries.map((entry) => this.#failClosed(entry));
+    this.#rules = (overrides.rules ?? []).map((rule) => this.#failRuleClosed(rule));
     for (const issue of this.overrideProblems) {
+      const place = issue.rule ? `the rule ${issue.rule.name}` : "tool_overrides";
       for (const source of issue.kind === "source" ? issue.sources : [])
-        this.outages.set(source, `It is out of service, because in tool_overrides ${issue.message}`);
+        this.outages.set(source, `It is out of service, because in ${place} ${issue.message}`);
     }
     const taken = new Map<string, Claim>();
     const order = (offer: Offer): number => precedence[offer.origin.kind] ?? 0;
@@ -90,17 +100,45 @@ export class Catalogue {
   /** A condition that reads no argument gates every call. */
   #failClosed(entry: OverrideEntry): OverrideEntry {
     const isBlind = this.overrideProblems.some(
-      ({ kind, pattern }) => kind === "condition" && pattern === entry.pattern,
+      ({ kind, pattern, rule }) => kind === "condition" && !rule && pattern === entry.pattern,
     );
-    return isBlind && entry.when ? { ...entry, when: { ...entry.when, holds: () => true } } : entry;
+    return isBlind && entry.when ? { ...entry, when: alwaysHolding(entry.when) } : entry;
+  }
+
+  /** The same for a rule, which also applies to the tools that a pattern of it may be a typo for. */
+  #failRuleClosed(rule: RuleEntry): RuleEntry {
+    const problems = this.overrideProblems.filter((problem) => problem.rule === rule);
+    const meant = problems.flatMap((problem) => (problem.kind === "unowned" ? problem.meant : []));
+    const isBlind = problems.some(({ kind }) => kind === "condition");
+    return {
+      ...rule,
+      matches: (name) => rule.matches(name) || meant.includes(name),
+      when: isBlind && rule.when ? alwaysHolding(rule.when) : rule.when,
+    };
+  }
+
+  /** A tool of a source that is being replaced also keeps the last config's rules. */
+  #rulesFor(name: string, lostNames: readonly string[], former: Offer["former"]): Rule[] {
+    const rules = rulesFor(name, lostNames, this.#rules);
+    const gone = former?.rules?.filter((old) => !rules.some((rule) => rule.name === old.name)) ?? [];
+    return [...rules, ...rulesFor(name, lostNames, gone)];
+  }
+
+  #noteCallerFields(rules: readonly Rule[]): void {
+    for (const { when } of rules.filter(({ gate }) => !gate)) {
+      const read = (when?.reads ?? []).flatMap(({ path: [variable, field] }) =>
+        variable === "caller" ? (field ?? Object.keys(variableFields.caller)) : [],
+      );
+      this.callerFields = [...new Set([...(this.callerFields ?? []), ...read])];
+    }
   }
 
   /** A tool also keeps the guards on names that it lost, those of the last config, and those that were misspelt for it. */
-  #overrideFor(name: string, lostNames: readonly string[], former: Offer["formerOverrides"]): MergedOverride {
+  #overrideFor(name: string, lostNames: readonly string[], former?: readonly OverrideEntry[]): MergedOverride {
     const inherit = (entries: readonly OverrideEntry[]): MergedOverride[] =>
       lostNames.map((lost) => overrideFor(lost, entries));
     const misspelt = this.overrideProblems
-      .filter((issue) => issue.kind === "unowned" && issue.meant.includes(name))
+      .filter((issue) => issue.kind === "unowned" && !issue.rule && issue.meant.includes(name))
       .flatMap((issue) => this.#overrides.filter(({ pattern }) => pattern === issue.pattern));
     return overrideFor(name, this.#overrides, [
       ...inherit(this.#overrides),
@@ -127,16 +165,19 @@ export class Catalogue {
     return reader && completer ? [{ definition, reader, completer }] : [];
   }
 
-  /** A resource or a prompt takes only the tier and `enabled` of an override on its name. Nothing overrides a system tool's gate. */
-  #resolve(definition: ToolDefinition, { origin, formerOverrides }: Offer, readableName?: string): Tool | undefined {
+  /** A resource or a prompt takes only the tier and `enabled` of an override on its name. No override or rule applies to a system tool. */
+  #resolve(definition: ToolDefinition, { origin, former }: Offer, readableName?: string): Tool | undefined {
     const name = readableName ?? definition.name;
     this.names.push(name);
-    const override =
-      origin.kind === "system" && definition.traits?.role !== "agent"
-        ? {}
-        : this.#overrideFor(name, definition.traits?.lostNames ?? [], formerOverrides);
+    const isFixed = origin.kind === "system" && definition.traits?.role !== "agent";
+    const lostNames = definition.traits?.lostNames ?? [];
+    const override = isFixed ? {} : this.#overrideFor(name, lostNames, former?.entries);
     if (override.enabled === false || (isNamespaced(origin) && this.outages.has(origin.name))) return undefined;
-    return resolveTool(definition, origin, readableName === undefined ? override : { tier: override.tier });
+    const matched = isFixed ? [] : this.#rulesFor(name, lostNames, former);
+    const rules = readableName === undefined ? matched : matched.map(asDenial);
+    this.#noteCallerFields(rules);
+    const tool = resolveTool(definition, origin, readableName === undefined ? override : { tier: override.tier });
+    return withRules(tool, rules);
   }
 }
 

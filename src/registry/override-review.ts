@@ -8,6 +8,7 @@ import { listingError } from "../model/tool.ts";
 import { portableName } from "./names.ts";
 import { type OverrideEntry, tightens } from "./overrides.ts";
 import { schemasOf } from "./resolve.ts";
+import type { RuleEntry } from "./rules.ts";
 
 /** What the config names that may not have loaded yet. */
 export interface Expected {
@@ -23,8 +24,16 @@ export interface SourceDefinitions {
   readonly omitted?: readonly string[];
 }
 
-/** An override that does not do what its author meant. */
-export type OverrideProblem = { readonly pattern: string; readonly message: string } & (
+/** An override or a rule, as far as the review reads it. */
+interface Guard {
+  readonly patterns: readonly string[];
+  readonly isTightening: boolean;
+  readonly when?: Condition;
+  readonly rule?: RuleEntry;
+}
+
+/** An override or a rule that does not do what its author meant. */
+export type OverrideProblem = { readonly pattern: string; readonly rule?: RuleEntry; readonly message: string } & (
   | { /** It matches nothing, and no guard is lost by that. */ readonly kind: "idle" }
   | { /** A guard that matches no tool of these loaded sources. */ readonly kind: "source"; readonly sources: string[] }
   | {
@@ -37,13 +46,18 @@ export type OverrideProblem = { readonly pattern: string; readonly message: stri
     }
 );
 
-/** Finds the overrides that match no tool, and the conditions that read no argument. */
+/** Finds the overrides and rules that match no tool, and the conditions that read no argument. */
 export function reviewOverrides(
   entries: readonly OverrideEntry[],
+  rules: readonly RuleEntry[],
   offers: readonly SourceDefinitions[],
   expected: Expected,
 ): OverrideProblem[] {
-  if (entries.length === 0) return [];
+  const guards: Guard[] = [
+    ...entries.map((entry) => ({ patterns: [entry.pattern], isTightening: tightens(entry), when: entry.when })),
+    ...rules.map((rule) => ({ patterns: rule.patterns, isTightening: true, when: rule.when, rule })),
+  ];
+  if (guards.length === 0) return [];
   const all = offers.flatMap(({ definitions }) => definitions);
   const fixed = all.filter(takesNoOverride).map(({ name }) => name);
   const definitions = all.filter((definition) => !takesNoOverride(definition));
@@ -55,19 +69,18 @@ export function reviewOverrides(
   const loaded = offers.flatMap(({ origin }) => (isNamespaced(origin) ? origin.name : []));
   const loading = expected.sources.filter((source) => !loaded.includes(source));
 
-  function unmatched(entry: OverrideEntry, glob: string): OverrideProblem | undefined {
-    const { pattern } = entry;
+  function unmatched({ isTightening, rule }: Guard, pattern: string, glob: string): OverrideProblem | undefined {
     if (loading.some((source) => mayBelongTo(glob, source))) return undefined;
     const meant = likelyMeant(glob, served);
     const hint = meant.length > 0 ? `; did you mean ${quoted(meant.slice(0, 3))}?` : ".";
     const message = fixed.some(nameMatcher([glob]))
-      ? `"${glob}" matches only meta-tools or status tools, and those take no override.`
+      ? `"${glob}" matches only meta-tools or status tools, and those take no ${rule ? "rule" : "override"}.`
       : `"${glob}" matches no tool, so it guards nothing${hint}`;
-    if (!tightens(entry) || /^[*?[]/.test(glob)) return { kind: "idle", pattern, message };
+    if (!isTightening || /^[*?[]/.test(glob)) return { kind: "idle", pattern, rule, message };
     const sources = loaded.filter((source) => mayBelongTo(glob, source));
     return sources.length > 0
-      ? { kind: "source", pattern, message, sources }
-      : { kind: "unowned", pattern, message, meant };
+      ? { kind: "source", pattern, rule, message, sources }
+      : { kind: "unowned", pattern, rule, message, meant };
   }
 
   /** Says which tool or source a condition names that does not exist. */
@@ -81,15 +94,18 @@ export function reviewOverrides(
     return undefined;
   }
 
-  return entries.flatMap((entry): OverrideProblem[] => {
-    const { pattern, matches, when } = entry;
-    const globs = names.some(matches) ? braceChoices(pattern) : [pattern];
-    const issues = globs.flatMap((glob) => (names.some(nameMatcher([glob])) ? [] : (unmatched(entry, glob) ?? [])));
-    const tools = definitions.filter(({ name }) => matches(name));
+  return guards.flatMap((guard): OverrideProblem[] => {
+    const { patterns, when, rule } = guard;
+    const issues = patterns.flatMap((pattern) => {
+      const globs = names.some(nameMatcher([pattern])) ? braceChoices(pattern) : [pattern];
+      return globs.flatMap((glob) => (names.some(nameMatcher([glob])) ? [] : (unmatched(guard, pattern, glob) ?? [])));
+    });
+    const matches = nameMatcher(patterns);
+    const tools = definitions.filter(({ name, traits }) => matches(name) || (rule && traits?.lostNames?.some(matches)));
     const message = when && (unknownArgument(when, tools) ?? unknownName(when));
     if (!message) return issues;
-    const isCertain = !loading.some((source) => mayBelongTo(pattern, source));
-    return [...issues, { kind: "condition", pattern, message, isCertain }];
+    const isCertain = !loading.some((source) => patterns.some((pattern) => mayBelongTo(pattern, source)));
+    return [...issues, { kind: "condition", pattern: patterns[0] ?? "", rule, message, isCertain }];
   });
 }
 
@@ -121,7 +137,8 @@ function unknownArgument({ reads }: Condition, definitions: readonly Definition[
   const tools = definitions.filter(isTool);
   const schemaOf = (tool: (typeof tools)[number]): unknown =>
     listingError(schemasOf(tool)) ? {} : schemasOf(tool).input.advertised;
-  for (const path of tools.length > 0 ? reads : []) {
+  const paths = reads.flatMap(({ path: [variable, ...path] }) => (variable === "args" ? [path] : []));
+  for (const path of tools.length > 0 ? paths : []) {
     if (tools.some((tool) => missingStep(schemaOf(tool), path) === undefined)) continue;
     const known = tools.flatMap((tool) => missingStep(schemaOf(tool), path) ?? []);
     const [deepest] = known.toSorted((a, b) => b.depth - a.depth);

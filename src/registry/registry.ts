@@ -64,7 +64,7 @@ export class Registry {
     const offer = this.#offers.get(keyOf(origin));
     if (!offer) return;
     const definitions = this.catalogue.outages.has(origin.name) ? [] : offer.definitions;
-    this.#offers.set(keyOf(origin), { formerOverrides: this.#overrides.entries, ...offer, definitions });
+    this.#offers.set(keyOf(origin), { former: this.#overrides, ...offer, definitions });
   }
 
   /** Does nothing if another source has replaced it. */
@@ -113,7 +113,7 @@ export class Registry {
 
   /** Returns why an override would guard nothing, if so. */
   overrideFault(pattern: string, override: ToolOverride): string | undefined {
-    const issues = this.review({ ...this.#overrides, entries: compileOverrides({ [pattern]: override }) });
+    const issues = this.review({ ...this.#overrides, rules: [], entries: compileOverrides({ [pattern]: override }) });
     return issues.find(({ kind }) => kind !== "idle")?.message;
   }
 

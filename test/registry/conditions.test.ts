@@ -3,7 +3,7 @@ import { describe, expect, test } from "vitest";
 import { z } from "zod";
 import { createGateway } from "../../src/index.ts";
 import { conditionError } from "../../src/model/condition/check.ts";
-import { compileCondition } from "../../src/model/condition/condition.ts";
+import { callerVariable, compileCondition } from "../../src/model/condition/condition.ts";
 import { oneOperation, shop } from "../openapi/api.ts";
 import { folderWith, startGateway } from "../support/gateway.ts";
 import { anyTool, codeOf } from "../support/tools.ts";
@@ -11,7 +11,7 @@ import { anyTool, codeOf } from "../support/tools.ts";
 const caller = { id: "7", kind: "oauth", tier: "read_write", claims: { groups: ["ops"], email: "a@example.com" } };
 const tool = { name: "billing.refund", source: "billing", tier: "read_write", risk: "low", write: true };
 const holds = (text, args) =>
-  compileCondition(text).holds({ args, caller, tool, now: new Date("2026-03-02T10:00:00Z") });
+  compileCondition(text).holds({ args, caller: callerVariable(caller), tool, now: new Date("2026-03-02T10:00:00Z") });
 
 describe("a condition", () => {
   test.each([

@@ -67,3 +67,24 @@ function choiceError(ast: ASTNode): string | undefined {
   }
   return undefined;
 }
+
+/** The strings that a valid condition compares with the caller's roles. */
+export function roleLiterals(text: string): string[] {
+  const isRoles = ({ input, start, end }: ASTNode): boolean => input.slice(start, end) === "caller.roles";
+  const comparedWith = (node: ASTNode, isField: (field: string) => boolean): string[] =>
+    comparedLiterals(node).flatMap(({ field, literal }) => (isField(field) ? literal : []));
+  const testsRole = (node: ASTNode, variable: unknown): boolean =>
+    (node.op === "in" && node.args[0].args === variable && isRoles(node.args[1])) ||
+    childrenOf(node).some((child) => testsRole(child, variable));
+  /** `caller.roles.exists(r, r == "ops")` and `["ops"].exists(r, r in caller.roles)`. */
+  function inMacros(node: ASTNode): string[] {
+    const below = childrenOf(node).flatMap(inMacros);
+    if (node.op !== "rcall") return below;
+    const [, receiver, [variable, body]] = node.args;
+    if (!variable || !body) return below;
+    if (isRoles(receiver)) return [...comparedWith(body, (field) => field === variable.args), ...below];
+    return testsRole(body, variable.args) ? [...literalsIn([receiver]), ...below] : below;
+  }
+  const { ast } = celEnvironment().parse(text);
+  return [...new Set([...comparedWith(ast, (field) => /^caller\.roles(\[\d+\])?$/.test(field)), ...inMacros(ast)])];
+}

@@ -1,13 +1,16 @@
-import type { ASTNode } from "@marcbachmann/cel-js";
 import type { JsonObject } from "../../lib/json.ts";
 import type { Risk } from "../gate.ts";
 import type { Principal, Tier } from "../principal.ts";
-import { celEnvironment, childrenOf, comparedLiterals, strictSource } from "./cel.ts";
+import { celEnvironment, comparedLiterals, strictSource, type variableFields } from "./cel.ts";
+import { type IsUnknown, partialEvaluator } from "./partial.ts";
+import { type Read, readsIn } from "./reads.ts";
+
+export type CallerVariable = { readonly [Field in keyof typeof variableFields.caller]?: unknown };
 
 /** The variables of a condition. */
 export interface ConditionInput {
   readonly args: JsonObject;
-  readonly caller: Principal;
+  readonly caller: CallerVariable;
   readonly tool: { name: string; source: string; tier: Tier; risk: Risk; write: boolean };
   readonly now: Date;
 }
@@ -15,62 +18,50 @@ export interface ConditionInput {
 /** A compiled `when`. */
 export interface Condition {
   readonly text: string;
-  /** The argument paths that it reads. `*` stands for any item of a list. */
-  readonly reads: readonly (readonly string[])[];
+  readonly reads: readonly Read[];
   /** The strings that it compares `tool.name` or `tool.source` with. */
   readonly mentions: readonly { field: string; literal: string }[];
   /** True unless the expression gives a plain `false`: one that fails on a call must not let the call through. */
   holds(input: ConditionInput): boolean;
+  /** What `holds` gives whatever the unknown parts of the input are, or `undefined` if they may change it. */
+  holdsDespite(input: ConditionInput, isUnknown: IsUnknown): boolean | undefined;
 }
 
 /** Compiles a CEL expression that has passed the checks in check.ts. */
 export function compileCondition(text: string): Condition {
   const { ast } = celEnvironment().parse(text);
   const evaluate = celEnvironment().parse(strictSource(ast));
+  const reads = readsIn(ast);
+  let evaluatePartly: ReturnType<typeof partialEvaluator> | undefined;
+  function holds(input: ConditionInput): boolean {
+    try {
+      return evaluate(input) !== false;
+    } catch {
+      return true;
+    }
+  }
   return {
     text,
-    reads: pathsIn(ast, new Map([["args", []]])),
+    reads,
     mentions: comparedLiterals(ast).filter(({ field }) => field === "tool.name" || field === "tool.source"),
-    holds({ caller, ...others }) {
-      try {
-        return evaluate({ ...others, caller: callerVariable(caller) }) !== false;
-      } catch {
-        return true;
-      }
+    holds,
+    holdsDespite(input, isUnknown) {
+      if (!reads.some(isUnknown)) return holds(input);
+      evaluatePartly ??= partialEvaluator(ast);
+      const values = evaluatePartly(input, isUnknown);
+      if (!values.includes(false)) return true;
+      return values.every((value) => value === false) ? false : undefined;
     },
   };
 }
 
-function callerVariable(caller: Principal): JsonObject {
+/** Stands in for a condition that is known to be wrong, so that it guards every call. */
+export function alwaysHolding(condition: Condition): Condition {
+  return { ...condition, holds: () => true, holdsDespite: () => true };
+}
+
+export function callerVariable(caller: Principal): CallerVariable {
   const { id, name = id, kind, tier, claims = {}, roles = [], groups = [claims.groups ?? []].flat() } = caller;
   const email = caller.email ?? (claims.email_verified === true ? claims.email : undefined);
   return { id, name, kind, tier, claims, email, roles, groups };
-}
-
-/** The argument path that each variable stands for: `args`, and the variables of macros such as `exists`. */
-type Scope = ReadonlyMap<string, readonly string[] | undefined>;
-
-const macros = ["all", "exists", "exists_one", "filter", "map"];
-
-function pathsIn(node: ASTNode, scope: Scope): (readonly string[])[] {
-  const path = pathOf(node, scope);
-  if (path) return [path];
-  if (node.op === "in") {
-    const key = pathOf({ ...node, op: "[]", args: [node.args[1], node.args[0]] }, scope);
-    if (key?.length === 1) return [key];
-  }
-  if (node.op !== "rcall" || !macros.includes(node.args[0]))
-    return childrenOf(node).flatMap((child) => pathsIn(child, scope));
-  const [, receiver, [variable, ...body]] = node.args;
-  const items = pathOf(receiver, scope);
-  const inner = new Map(scope).set(String(variable?.args), items && [...items, "*"]);
-  return [...pathsIn(receiver, scope), ...body.flatMap((child) => pathsIn(child, inner))];
-}
-
-function pathOf(node: ASTNode, scope: Scope): readonly string[] | undefined {
-  if (node.op === "id") return scope.get(node.args);
-  if (node.op !== "." && node.op !== "[]") return undefined;
-  const [parent, step] = [pathOf(node.args[0], scope), node.args[1]];
-  if (!parent || typeof step === "string") return parent && [...parent, String(step)];
-  return step.op === "value" ? [...parent, typeof step.args === "string" ? step.args : "*"] : undefined;
 }

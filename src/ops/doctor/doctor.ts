@@ -50,6 +50,7 @@ async function checkSources({ sources, registry, config }: Host): Promise<Findin
   const isUnset = (name: string): boolean => config.off.some((part) => part.name === name);
   const { tools, clashes, overrideProblems, outages } = registry.catalogue;
   const statuses = sources.statuses().filter(({ name }) => !isUnset(name) && !outages.has(name));
+  const { rules } = config.settings.policy;
   const handWritten = tools.filter(({ origin }) => origin.kind === "code").length;
   return [
     ...(config.settings.tools.length > 0 ? [ok("tools", `The modules give ${counted(handWritten, "tool")}.`)] : []),
@@ -66,7 +67,15 @@ async function checkSources({ sources, registry, config }: Host): Promise<Findin
     ),
     ...clashes.map((clash) => warn("names", clash)),
     ...overrideProblems.map((problem) =>
-      (problem.kind === "idle" ? warn : fail)("overrides", describeProblem(config, problem)),
+      (problem.kind === "idle" ? warn : fail)(problem.rule ? "policy" : "overrides", describeProblem(config, problem)),
     ),
+    ...(rules.length > 0 && !overrideProblems.some(({ rule }) => rule)
+      ? [
+          ok(
+            "policy",
+            `It has ${counted(rules.length, "rule")}, on ${counted(tools.filter((tool) => tool.rules).length, "tool")}.`,
+          ),
+        ]
+      : []),
   ];
 }

@@ -9,7 +9,8 @@ export type NoticeListener = (event: ServerEvent, notice: JSONRPCNotification) =
 /** Turns the registry's events into notices. Returns the function that ends the watch. */
 export function watchChanges({ registry, settings }: McpParts, listener: NoticeListener): () => void {
   let before = registry.catalogue;
-  let { roles } = settings();
+  const rights = (): unknown[] => [settings().roles, settings().policy.rules];
+  let rightsBefore = rights();
   const changed = (list: "tools" | "prompts" | "resources"): void =>
     listener({ kind: `${list}_list_changed` }, { jsonrpc: "2.0", method: `notifications/${list}/list_changed` });
 
@@ -21,10 +22,10 @@ export function watchChanges({ registry, settings }: McpParts, listener: NoticeL
     }
     const now = registry.catalogue;
     changed("tools");
-    const haveRolesChanged = !isDeepStrictEqual(roles, settings().roles);
+    const haveRightsChanged = !isDeepStrictEqual(rightsBefore, rights());
     for (const list of ["prompts", "resources"] as const)
-      if (haveRolesChanged || differ(before[list], now[list])) changed(list);
-    [before, roles] = [now, settings().roles];
+      if (haveRightsChanged || differ(before[list], now[list])) changed(list);
+    [before, rightsBefore] = [now, rights()];
   });
 }
 

@@ -77,7 +77,7 @@ async function questionOf(
   const { caller, entry, run } = await requestOf(active);
   const view = pipeline.view(caller, entry, run);
   const { tools, instructions } = pipeline.listing(view);
-  const isInReach = skillsWithin(view.reach, active.parts.settings());
+  const isInReach = skillsWithin(view, caller, active.parts.settings());
   const skills = active.parts.skills().filter(({ name }) => isInReach(name));
   const reader = [active.parts.skillReader()].find((tool) => tool && skills.length > 0 && view.allows(tool));
   return {

@@ -16,7 +16,7 @@ const skillRead: Builtin = (host) =>
     async run({ name, file }, ctx: CallContext) {
       if (host.settings().skills === undefined) throw missingSetting(host, "skills", "a folder of skills");
       const library = host.shared(skillLibrary);
-      const isInReach = skillsWithin(ctx.running.view.reach, host.settings());
+      const isInReach = skillsWithin(ctx.running.view, ctx.caller, host.settings());
       if (name === undefined) {
         if (file !== undefined) throw new ToolError("INVALID_INPUT", "Give the `name` of the skill that holds `file`.");
         const skills = (await library.scan()).skills.filter(({ name }) => isInReach(name));
