@@ -5,6 +5,7 @@ import type { Settings } from "../config/settings.ts";
 import type { Operator } from "../identity/directory.ts";
 import { peerAddress } from "../identity/peer-address.ts";
 import { isJsonObject } from "../lib/json.ts";
+import { maxSearchLength } from "../lib/text-search.ts";
 import { ToolError } from "../model/errors.ts";
 import type { Sender } from "../model/invocation.ts";
 import { invalid } from "../model/schema/issues.ts";
@@ -49,6 +50,12 @@ function checked<Schema extends z.ZodType>(schema: Schema, value: unknown): z.ou
 
 /** Passes an object on as it is: a record schema would copy it, and lose a key named `__proto__`. */
 export const jsonObject = z.custom<Record<string, unknown>>(isJsonObject, "must be an object");
+
+export const searchText = z.string().max(maxSearchLength);
+
+export const isoDate = z.iso
+  .datetime({ offset: true, error: "must be an ISO 8601 time, such as 2026-01-31T09:00:00Z" })
+  .transform((text) => new Date(text));
 
 export function count(min: number, max: number): z.ZodCoercedNumber {
   return z.coerce.number().int().min(min).max(max);

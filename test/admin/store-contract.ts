@@ -18,7 +18,7 @@ function trail(count: number, gap: number, now: number) {
     caller_id: "c",
     caller_kind: "app",
     entry: "mcp",
-    arguments: "{}",
+    arguments: JSON.stringify({ note: n % 7 === 0 ? "Привет, kettle" : "Пока" }),
     code: n % 50 === 7 ? "INTERNAL_ERROR" : ({ 0: "TIMEOUT", 1: "APPROVAL_PENDING" }[n % 11] ?? null),
     duration_ms: n % 50 === 7 ? null : 1 + ((n * 37) % 100),
     parent_id: null,
@@ -73,6 +73,10 @@ export function dashboardStoreContract(fresh) {
     for (const [filter, matches] of [
       [{ tool: "rare" }, (row) => row.tool === "rare"],
       [{ code: "failed", caller: "c1" }, (row) => row.code === "TIMEOUT" && row.caller === "c1"],
+      [{ search: "KETTLE c2" }, (row) => row.arguments.includes("kettle") && row.caller === "c2"],
+      [{ search: "привет" }, (row) => row.arguments.includes("kettle")],
+      [{ search: rows[8000].id }, (row) => row === rows[8000]],
+      [{ until: new Date(now - 8_500_000) }, (row) => row.started_at < now - 8_500_000],
       [{ code: "unfinished" }, (row) => row.duration_ms === null],
       [{ code: "INTERNAL_ERROR" }, () => false],
       [{ code: "TIMEOUT", runId: "run" }, (row) => row.code === "TIMEOUT" && row.run_id],
@@ -86,6 +90,18 @@ export function dashboardStoreContract(fresh) {
       }
       expect(found.map(({ id }) => id)).toEqual(rows.filter(matches).map(({ id }) => id));
       expect(await log.list(filter, 10_000)).toEqual(found);
+    }
+  });
+
+  test("a search takes every character as text", async () => {
+    const store = await open(await fresh());
+    const notes = ["100%", "a_b", "O'Hara", 'say"hi"', "C:\\temp", "a.*b", "ÉCOLE", "1000", "axb"];
+    const rows = trail(notes.length, 1000, Date.now());
+    for (const [n, note] of notes.entries()) rows[n].arguments = JSON.stringify({ deep: [{ note }] });
+    await store.db.insertInto("calls").values(rows).execute();
+    for (const [n, search] of ["%", "_", "'", '"', "\\t", ".*", "école"].entries()) {
+      const found = await new CallLog(store).list({ search });
+      expect(found.map((call) => call.arguments.deep[0].note)).toEqual([notes[n]]);
     }
   });
 

@@ -30,10 +30,15 @@ export function withQuery(route: string, parameters: Parameters): string {
 }
 
 /** Sends a request to the admin API. Any failure is an `ApiError` whose message can be shown. */
-export async function request<Answer = void>(method: string, route: string, body?: object): Promise<Answer> {
+export async function request<Answer = void>(
+  method: string,
+  route: string,
+  body?: object,
+  signal?: AbortSignal,
+): Promise<Answer> {
   const content = body && { headers: { "content-type": "application/json" }, body: JSON.stringify(body) };
   const doubt = method === "GET" ? "" : " This may still have taken effect, so look before you repeat it.";
-  const response = await fetch(`api/${route}`, { method, ...content }).catch(() => {
+  const response = await fetch(`api/${route}`, { method, signal, ...content }).catch(() => {
     throw new ApiError(0, `The gateway cannot be reached.${doubt}`);
   });
   const answer = await response.json().catch(() => undefined);

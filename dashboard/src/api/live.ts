@@ -2,12 +2,34 @@ import { useEffect } from "react";
 import { refresh } from "./queries.ts";
 
 const sectionsOf: Record<string, string[]> = {
-  approvals: ["approvals", "status"],
+  approvals: ["approvals", "grants", "status"],
   rights: ["status"],
   tools: ["tools", "overrides", "servers", "status"],
 };
 
 const reopenMs = 3000;
+const restMs = 300;
+
+const due = new Set<string>();
+let isRefreshing = false;
+
+/** A refresh cancels the reads of the one before, so on a busy gateway each must wait for the last to end. */
+async function refreshInTurn(sections: readonly string[]): Promise<void> {
+  for (const section of sections) due.add(section);
+  if (isRefreshing) return;
+  isRefreshing = true;
+  while (due.size > 0) {
+    const next = [...due];
+    due.clear();
+    await Promise.race([refresh(...next), sleep(reopenMs)]);
+    await sleep(restMs);
+  }
+  isRefreshing = false;
+}
+
+function sleep(ms: number): Promise<void> {
+  return new Promise((resolve) => setTimeout(resolve, ms));
+}
 
 /** Follows the gateway's changes. A hidden tab lets go, since a browser opens only six connections to a server. */
 export function useLiveUpdates(): void {
@@ -19,7 +41,7 @@ export function useLiveUpdates(): void {
         events = new EventSource("api/events");
         events.onopen = () => refresh("approvals", "status");
         events.onerror = () => refresh("status");
-        events.onmessage = ({ data }) => refresh(...(sectionsOf[data] ?? []));
+        events.onmessage = ({ data }) => refreshInTurn(sectionsOf[data] ?? []);
       }
     };
     follow();

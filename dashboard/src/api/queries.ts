@@ -51,7 +51,8 @@ export function useRead<Data>(
 ): UseQueryResult<Data> {
   return useQuery<Data>({
     queryKey: [route?.split(/[/?]/, 1)[0], route],
-    queryFn: () => request<Data>("GET", route ?? ""),
+    // The signal lets the gateway end a search that nobody waits for.
+    queryFn: ({ signal }) => request<Data>("GET", route ?? "", undefined, signal),
     enabled: ({ state: { data } }) => route !== undefined && !(data && isFinal?.(data)),
     refetchInterval: everySeconds && everySeconds * 1000,
     placeholderData: keepLast ? keepPreviousData : undefined,

@@ -1,6 +1,7 @@
 import type { ApprovalRecord } from "../../../src/features/approvals/record.ts";
 import type { CallRecord } from "../../../src/features/audit/calls.ts";
 import type { OutcomeRecord } from "../../../src/model/outcome-record.ts";
+import type { Descriptions } from "../../../src/model/schema/descriptions.ts";
 import type { JsonSchema } from "../../../src/model/schema/types.ts";
 import type { ChangeRow, ServerRow } from "../../../src/ops/mcp-servers.ts";
 
@@ -21,5 +22,5 @@ export type { ToolRow } from "../../../src/server/admin/routes/tools.ts";
 export type { ApprovalRecord, CallRecord, ChangeRow, JsonSchema, OutcomeRecord };
 
 export type ApprovalDetails = ApprovalRecord & { schema: JsonSchema; outcome: OutcomeRecord | null };
-export type CallDetails = CallRecord & { nested: CallRecord[] };
+export type CallDetails = CallRecord & { nested: CallRecord[]; descriptions: Descriptions };
 export type Server = ServerRow & { changes: ChangeRow[] };

@@ -3,6 +3,8 @@ import type { ReactNode } from "react";
 import { request } from "../api/client.ts";
 import { queryClient, refresh, StatusContext } from "../api/queries.ts";
 import type { Status } from "../api/types.ts";
+import { setDraftOwner } from "../ui/drafts.ts";
+import { forgetPlaces } from "../ui/place.ts";
 import { Loading, Trouble } from "../ui/states.tsx";
 import { Frame } from "./frame.tsx";
 import { Routes } from "./routes.tsx";
@@ -41,8 +43,10 @@ async function readStatus(): Promise<Status | null> {
   const status = await request<Status>("GET", "status").catch((error) =>
     error.status === 401 ? null : Promise.reject(error),
   );
+  if (status) setDraftOwner(JSON.stringify([status.operator, status.person?.id]));
   const before = queryClient.getQueryData<Status | null>(["status"]);
   if (before && (!status || viewOf(status) !== viewOf(before))) {
+    forgetPlaces();
     queryClient.removeQueries({ predicate: ({ queryKey }) => queryKey[0] !== "status" });
   } else if (before && String(before.roles) !== String(status?.roles)) void refresh("tools");
   return status;

@@ -3,6 +3,7 @@ import { useLocation } from "wouter";
 import { type ApiError, request, withQuery } from "../api/client.ts";
 import { queryClient, useChange } from "../api/queries.ts";
 import { useHasProvider } from "../api/rights.ts";
+import { deleteDrafts } from "../ui/drafts.ts";
 import { Field, Form, Submit } from "../ui/form.tsx";
 import { Problem } from "../ui/states.tsx";
 import logo from "./logo.svg";
@@ -16,6 +17,7 @@ async function signIn(credential: { token: string } | { link: string }): Promise
 }
 
 export async function signOut(): Promise<void> {
+  deleteDrafts();
   await request("DELETE", "session");
   location.reload();
 }

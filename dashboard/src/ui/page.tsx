@@ -3,6 +3,7 @@ import { type ReactNode, useId } from "react";
 import { Link, useLocation } from "wouter";
 import { escapeInvisible } from "../../../src/lib/invisible.ts";
 import { useStatus } from "../api/queries.ts";
+import { lastAddressOf } from "./place.ts";
 
 interface PageProps {
   title: string;
@@ -25,7 +26,7 @@ export function Page({ title, isName, lead, back, actions, tabs, children }: Pag
       <div className="page-head">
         <div className="stack tight">
           {back && (
-            <Link href={back.href} className="back">
+            <Link href={lastAddressOf(back.href)} className="back">
               <ArrowLeft /> {back.title}
             </Link>
           )}

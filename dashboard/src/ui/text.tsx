@@ -3,7 +3,11 @@ import { escapeInvisible, escapeInvisibleLines } from "../../../src/lib/invisibl
 
 /** Text from outside, with its lines and tabs. Characters that would hide or reorder it show as escapes. */
 export function Text({ children }: { children: string }): ReactNode {
-  return <bdi className="text">{children.split("\t").map(escapeInvisibleLines).join("\t")}</bdi>;
+  return <bdi className="text">{visible(children)}</bdi>;
+}
+
+export function visible(text: string): string {
+  return text.split("\t").map(escapeInvisibleLines).join("\t");
 }
 
 /** The name of a tool, or the like, from outside. */

@@ -1,5 +1,6 @@
 import { type ReactNode, useState } from "react";
 import { isDeeperThan, isJsonObject } from "../../../src/lib/json.ts";
+import type { Descriptions } from "../../../src/model/schema/descriptions.ts";
 import type { OutcomeRecord } from "../api/types.ts";
 import { whole } from "./format.ts";
 import { Notice } from "./states.tsx";
@@ -8,8 +9,14 @@ import { Block, Name, Text } from "./text.tsx";
 const maxLaidOutLength = 20_000;
 const maxLaidOutDepth = 5;
 
+interface Props {
+  label: string;
+  of: unknown;
+  descriptions?: Descriptions;
+}
+
 /** A JSON value, laid out to be read. Nothing of it is ever left out: one too large for that is shown as JSON. */
-export function Value({ label, of: value }: { label: string; of: unknown }): ReactNode {
+export function Value({ label, of: value, descriptions = {} }: Props): ReactNode {
   const [wantsJson, setWantsJson] = useState(false);
   const json = JSON.stringify(value, null, 2) ?? "null";
   const isLarge = json.length > maxLaidOutLength || isDeeperThan(value, maxLaidOutDepth);
@@ -26,17 +33,44 @@ export function Value({ label, of: value }: { label: string; of: unknown }): Rea
         )}
       </div>
       {isLarge || wantsJson ? (
-        <Block label={label}>{json}</Block>
+        <>
+          <Block label={label}>{json}</Block>
+          <DescriptionList of={descriptions} />
+        </>
       ) : (
         <div className="value-body">
-          <Node value={value} />
+          <Node value={value} prefix="" descriptions={descriptions} />
         </div>
       )}
     </div>
   );
 }
 
-function Node({ value }: { value: unknown }): ReactNode {
+/** For arguments that are shown as JSON, where their descriptions have no place. */
+export function DescriptionList({ of: descriptions }: { of: Descriptions }): ReactNode {
+  const entries = Object.entries(descriptions);
+  return (
+    entries.length > 0 && (
+      <ul className="descriptions small muted">
+        {entries.map(([path, text]) => (
+          <li key={path}>
+            <Name>{path}</Name>: <Text>{text}</Text>
+          </li>
+        ))}
+      </ul>
+    )
+  );
+}
+
+function Node({
+  value,
+  prefix,
+  descriptions,
+}: {
+  value: unknown;
+  prefix: string;
+  descriptions: Descriptions;
+}): ReactNode {
   if (typeof value === "string" && value.trim() !== "" && !looksLikeJson(value)) return <Text>{value}</Text>;
   const entries = isJsonObject(value) || Array.isArray(value) ? Object.entries(value) : [];
   if (entries.length === 0)
@@ -53,7 +87,12 @@ function Node({ value }: { value: unknown }): ReactNode {
             <Name>{key}</Name>
           </dt>
           <dd>
-            <Node value={child} />
+            <Node value={child} prefix={`${prefix}${key}.`} descriptions={descriptions} />
+            {Object.hasOwn(descriptions, prefix + key) && (
+              <small className="about">
+                <Text>{descriptions[prefix + key] ?? ""}</Text>
+              </small>
+            )}
           </dd>
         </div>
       ))}

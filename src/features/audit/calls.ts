@@ -1,7 +1,9 @@
-import { setImmediate as nextTurn } from "node:timers/promises";
 import { type RawBuilder, sql } from "kysely";
 import { firstIdAt } from "../../lib/ids.ts";
 import type { JsonObject } from "../../lib/json.ts";
+import type { Secrets } from "../../lib/secrets.ts";
+import { takeTurn } from "../../lib/take-turns.ts";
+import { TextSearch } from "../../lib/text-search.ts";
 import { errorCodes } from "../../model/errors.ts";
 import type { Store } from "../../store/store.ts";
 import type { CallRow } from "../../store/tables/audit.ts";
@@ -26,6 +28,8 @@ export type CallRecord = Omit<CallRow, "started_at" | "arguments" | "facts"> & {
   JsonObject;
 
 export interface CallFilter {
+  /** Words that must all be in the call's id, tool, caller, person, arguments or error, or its request's id. */
+  search?: string;
   tool?: string;
   /** A token's name, or another caller's id. */
   caller?: string;
@@ -36,6 +40,8 @@ export interface CallFilter {
   parentId?: string;
   runId?: string;
   since?: Date;
+  /** Only calls that started before this time. */
+  until?: Date;
   /** Only calls older than this id: the last of the page before. */
   before?: string;
 }
@@ -48,15 +54,22 @@ export interface CallPage {
 
 /** The maximum rows that one query scans. SQLite blocks the event loop while it runs. */
 const windowRows = 4000;
+/** Fewer for a text search, which reads each row's arguments. */
+const searchWindowRows = 1000;
 const rowsPerRead = 250;
 
 /** Reads the audit trail. */
 export class CallLog {
   readonly #store: Store;
   readonly #personId: string | undefined;
+  readonly #secrets: Secrets | undefined;
 
-  /** With `personId`, it reads as if the trail held only that person's calls. */
-  constructor(store: Store, personId?: string) {
+  /**
+   * With `personId`, it reads as if the trail held only that person's calls. A search does not find `secrets`, even in
+   * a row that was written before they were known.
+   */
+  constructor(store: Store, personId?: string, secrets?: Secrets) {
+    this.#secrets = secrets;
     this.#store = store;
     this.#personId = personId;
   }
@@ -70,7 +83,7 @@ export class CallLog {
   async page(filter: CallFilter, limit: number, budgetMs: number = Number.POSITIVE_INFINITY): Promise<CallPage> {
     const deadline = performance.now() + budgetMs;
     const calls: CallRecord[] = [];
-    for (let { before } = filter; ; await nextTurn()) {
+    for (let { before } = filter; ; await takeTurn()) {
       const found = await this.#window({ ...filter, before }, Math.min(limit - calls.length, rowsPerRead));
       calls.push(...found.calls);
       if (found.next === null || calls.length >= limit || performance.now() > deadline) return { ...found, calls };
@@ -80,7 +93,7 @@ export class CallLog {
 
   /** Every match, newest first, a page at a time. */
   async *all(filter: CallFilter = {}): AsyncGenerator<CallRecord> {
-    for (let { before } = filter; ; await nextTurn()) {
+    for (let { before } = filter; ; await takeTurn()) {
       const { calls, next } = await this.#window({ ...filter, before }, rowsPerRead);
       yield* calls;
       if (next === null) return;
@@ -120,7 +133,8 @@ export class CallLog {
 
   /** Walks one index for at most `windowRows`, and tests the rest of the filter on the rows that it passes. */
   async #window(filter: CallFilter, limit: number, ids?: readonly string[]): Promise<CallPage> {
-    const { tool, caller, code, parentId, runId, since, before } = filter;
+    const { tool, caller, code, parentId, runId, since, until, before } = filter;
+    const search = filter.search?.trim() ? new TextSearch(filter.search, this.#secrets) : undefined;
     const personIds = await this.#personIds(filter.person);
     if (personIds?.length === 0) return { calls: [], next: null };
     const isClass = code === "ok" || code === "failed";
@@ -135,14 +149,22 @@ export class CallLog {
     let walk = this.#store.db.selectFrom("calls").orderBy("id", "desc");
     if (indexed) walk = walk.where(indexed[0], "=", indexed[1] ?? null);
     if (ids) walk = walk.where("id", "in", ids);
-    if (before !== undefined) walk = walk.where("id", "<", before);
+    // Given two upper bounds, SQLite would seek to one of them only.
+    const [end] = [before, until && firstIdAt(until.getTime())].filter((id) => id !== undefined).sort();
+    if (end !== undefined) walk = walk.where("id", "<", end);
     const first = since ? firstIdAt(since.getTime()) : "";
-    const edge = await walk.select("id").where("id", ">=", first).limit(1).offset(windowRows).executeTakeFirst();
+    const edge = await walk
+      .select("id")
+      .where("id", ">=", first)
+      .limit(1)
+      .offset(search ? searchWindowRows : windowRows)
+      .executeTakeFirst();
 
+    const readLimit = search ? Math.max(limit, rowsPerRead) : limit;
     let query = walk
       .selectAll()
       .where("id", ">=", edge?.id ?? first)
-      .limit(limit + 1);
+      .limit(readLimit + 1);
     // Wrapping a column in an expression stops the query planner from switching to its index.
     const unindexed = (column: keyof CallRow): RawBuilder<string> => sql`coalesce(${sql.ref(column)}, '')`;
     for (const [column, value] of [...others, ["tool", tool], ["caller", caller]] as const) {
@@ -153,10 +175,21 @@ export class CallLog {
     if (code === "failed") query = query.where(unindexed("code"), "not in", ["", waitingCode]);
     if (code !== undefined) query = query.where("duration_ms", code === "unfinished" ? "is" : "is not", null);
 
+    // The database drops the rows that cannot match. It cannot decide, since it sees JSON and folds only ASCII.
+    const text = sql`lower(id || tool || caller || arguments || coalesce(facts, ''))`;
+    for (const fragment of search?.fragments.slice(0, 3) ?? []) query = query.where(text, "like", `%${fragment}%`);
+
     const rows = await query.execute();
-    const calls = rows.slice(0, limit).map(toRecord);
-    return { calls, next: (rows.length > limit ? calls.at(-1) : edge)?.id ?? null };
+    const read = rows.slice(0, readLimit).map(toRecord);
+    const found = search ? read.filter((call) => matches(search, call)) : read;
+    const last = found.length > limit ? found[limit - 1] : rows.length > readLimit ? read.at(-1) : edge;
+    return { calls: found.slice(0, limit), next: last?.id ?? null };
   }
+}
+
+/** The stored arguments are redacted already. */
+function matches(search: TextSearch, call: CallRecord): boolean {
+  return search.matches([call.id, call.approval_id], [call.tool, call.caller, call.person, call.arguments, call.error]);
 }
 
 function toRecord({ facts, ...row }: CallRow): CallRecord {

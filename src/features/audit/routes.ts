@@ -3,22 +3,25 @@ import { type Context, Hono } from "hono";
 import { z } from "zod";
 import type { Secrets } from "../../lib/secrets.ts";
 import { ToolError } from "../../model/errors.ts";
-import type { Project } from "../../project.ts";
+import { descriptionsOf } from "../../model/schema/descriptions.ts";
+import type { Host } from "../feature.ts";
 import { limitedTo, signedIn } from "../needs.ts";
-import { type AdminEnv, count, queryOf } from "../routes.ts";
+import { type AdminEnv, count, isoDate, queryOf, searchText } from "../routes.ts";
 import { type CallFilter, CallLog, codeFilters } from "./calls.ts";
 import { exportFormats, exportLines } from "./export.ts";
 import type { AuditTrail } from "./trail.ts";
 
 const filter = z
   .strictObject({
+    q: searchText,
     tool: z.string(),
     caller: z.string(),
     person: z.string(),
     code: z.enum(codeFilters),
     parent_id: z.string(),
     run_id: z.string(),
-    since: z.iso.datetime({ offset: true, error: "must be an ISO 8601 time, such as 2026-01-31T09:00:00Z" }),
+    since: isoDate,
+    until: isoDate,
     before: z.string(),
   })
   .partial();
@@ -29,8 +32,8 @@ const exportQuery = filter.extend({ format: z.enum(exportFormats).default("jsonl
 const searchBudgetMs = 100;
 const chunkCharacters = 65_536;
 
-export function callRoutes({ store, secrets }: Project, trail: AuditTrail): Hono<AdminEnv> {
-  const logFor = (c: Context<AdminEnv>): CallLog => new CallLog(store, limitedTo(c.var.operator, "audit"));
+export function callRoutes({ store, secrets, registry }: Host, trail: AuditTrail): Hono<AdminEnv> {
+  const logFor = (c: Context<AdminEnv>): CallLog => new CallLog(store, limitedTo(c.var.operator, "audit"), secrets);
   return new Hono<AdminEnv>()
     .basePath("/calls")
     .get("/", signedIn, async (c) => {
@@ -53,12 +56,15 @@ export function callRoutes({ store, secrets }: Project, trail: AuditTrail): Hono
       await trail.flush();
       const call = await logFor(c).get(c.req.param("id"));
       if (!call) throw new ToolError("NOT_FOUND", `There is no call "${c.req.param("id")}" in the audit trail.`);
-      return c.json(call);
+      // A refused call of one's own must not reveal a tool that is out of one's reach.
+      const isDescribed = c.var.operator.can.includes("audit") || call.code === null || call.approval_id !== undefined;
+      const schema = isDescribed ? registry.catalogue.find(call.tool)?.input.original : undefined;
+      return c.json({ ...call, descriptions: schema ? descriptionsOf(schema, call.arguments) : {} });
     });
 }
 
-function filterOf({ parent_id, run_id, since, ...same }: z.output<typeof filter>): CallFilter {
-  return { ...same, parentId: parent_id, runId: run_id, since: since === undefined ? undefined : new Date(since) };
+function filterOf({ q, parent_id, run_id, ...same }: z.output<typeof filter>): CallFilter {
+  return { ...same, search: q, parentId: parent_id, runId: run_id };
 }
 
 async function* chunksOf(lines: AsyncIterable<string>, secrets: Secrets): AsyncGenerator<string> {

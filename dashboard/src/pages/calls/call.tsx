@@ -40,9 +40,10 @@ function Call({ call }: { call: CallDetails }): ReactNode {
     parent_id,
     run_id,
     nested,
+    descriptions,
     ...facts
   } = call;
-  const { arguments: args, error, outcome_unknown, approval_id, decided_by, ...others } = facts;
+  const { arguments: args, error, outcome_unknown, approval_id, decided_by, rules, ...others } = facts;
   const mayOpenRequest = useMayOpen("approve", person_id);
   // The call that began a run is given its id only when it ends.
   const runId = run_id ?? nested[0]?.run_id;
@@ -68,6 +69,15 @@ function Call({ call }: { call: CallDetails }): ReactNode {
             Roles: roles?.length && <RoleBadges roles={roles} />,
             Client: client && <Text>{client}</Text>,
             Address: address && <Name>{address}</Name>,
+            Rules: Array.isArray(rules) && rules.length > 0 && (
+              <ul>
+                {rules.map(String).map((rule) => (
+                  <li key={rule}>
+                    <Name>{rule}</Name>
+                  </li>
+                ))}
+              </ul>
+            ),
             "Came in by": entry,
             Started: exactTime(started_at),
             Took: duration_ms !== null && duration(duration_ms),
@@ -88,7 +98,7 @@ function Call({ call }: { call: CallDetails }): ReactNode {
         {outcome_unknown === true && (
           <Notice tone="warn">This write may have taken effect. Look before it is repeated.</Notice>
         )}
-        <Value label="Arguments" of={args} />
+        <Value label="Arguments" of={args} descriptions={descriptions} />
         {Object.keys(others).length > 0 && <Value label="Also recorded" of={others} />}
       </div>
       {nested.length > 0 && (

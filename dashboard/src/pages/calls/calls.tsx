@@ -1,43 +1,32 @@
 import { Download, ScrollText } from "lucide-react";
-import { type ReactNode, useMemo, useState } from "react";
+import type { ReactNode } from "react";
 import { errorCodes } from "../../../../src/model/errors.ts";
 import { withQuery } from "../../api/client.ts";
-import { useRead } from "../../api/queries.ts";
 import { useCan } from "../../api/rights.ts";
 import type { CallPage } from "../../api/types.ts";
-import { type Filters, useDebounced, useFilters } from "../../ui/filters.ts";
+import { cursorParameter, useDebouncedFilter, useFilters } from "../../ui/filters.ts";
 import { Select } from "../../ui/form.tsx";
+import { NameFilter } from "../../ui/name-filter.tsx";
 import { Page } from "../../ui/page.tsx";
+import { SearchBox } from "../../ui/search.tsx";
 import { Empty } from "../../ui/states.tsx";
+import { TimeRange, useTimeRange } from "../../ui/time-range.tsx";
 import { Trail } from "../../ui/trail.tsx";
 import { CallTable } from "./table.tsx";
-
-const ranges = [
-  ["1h", "Last hour", 1],
-  ["24h", "Last 24 hours", 24],
-  ["7d", "Last 7 days", 7 * 24],
-  ["30d", "Last 30 days", 30 * 24],
-] as const;
 
 export function CallsPage(): ReactNode {
   const can = useCan();
   const filters = useFilters();
-  const hours = ranges.find(([name]) => name === filters.get("range"))?.[2];
-  const since = useMemo(() => hours && new Date(Date.now() - hours * 3_600_000).toISOString(), [hours]);
   const filter = {
+    q: filters.get("q"),
     tool: filters.get("tool"),
     caller: filters.get("caller"),
     person: filters.get("person"),
     code: filters.get("code"),
-    since,
+    ...useTimeRange(filters),
   };
-  // A search may read the whole trail, so it waits for a pause. An export takes the filter as it stands.
-  const searched = {
-    ...filter,
-    tool: useDebounced(filter.tool),
-    caller: useDebounced(filter.caller),
-    person: useDebounced(filter.person),
-  };
+  // An export takes the filter as it stands, without waiting for a pause.
+  const searched = { ...useDebouncedFilter(filter), before: filters.get(cursorParameter) };
   const download = (format: string, title: string): ReactNode => (
     <a
       className="button"
@@ -60,6 +49,7 @@ export function CallsPage(): ReactNode {
       }
     >
       <search className="filters">
+        <SearchBox filters={filters} label="Search calls" placeholder="Search ids and arguments" />
         <NameFilter filters={filters} name="tool" label="Tool" route="tools" />
         <NameFilter filters={filters} name="caller" label="Caller" route="tokens" />
         {(can.audit || filter.person) && (
@@ -71,14 +61,15 @@ export function CallsPage(): ReactNode {
           options={[["ok", "Succeeded"], ["failed", "Failed"], ["unfinished", "Unfinished"], ...errorCodes]}
           {...filters.bind("code")}
         />
-        <Select
-          aria-label="Range"
-          blank="Any time"
-          options={ranges.map(([name, title]) => [name, title] as const)}
-          {...filters.bind("range")}
-        />
+        <TimeRange filters={filters} />
       </search>
-      <Trail key={JSON.stringify(searched)} route="calls" filter={searched} rowsOf={(page: CallPage) => page.calls}>
+      <Trail
+        key={JSON.stringify(searched)}
+        isPaged
+        route="calls"
+        filter={searched}
+        rowsOf={(page: CallPage) => page.calls}
+      >
         {(calls) =>
           calls.length > 0 ? (
             <div className="card flush">
@@ -86,7 +77,8 @@ export function CallsPage(): ReactNode {
             </div>
           ) : filters.areSet ? (
             <Empty title="No call matches">
-              A tool or a caller is matched by its whole name, and a person by their email.
+              A tool or a caller is matched by its whole name, and a person by their email. A redacted value is never
+              found.
               <button type="button" onClick={filters.clear}>
                 Clear the filters
               </button>
@@ -99,42 +91,5 @@ export function CallsPage(): ReactNode {
         }
       </Trail>
     </Page>
-  );
-}
-
-/** Suggests the names, or the emails, that `route` lists. */
-function NameFilter({
-  filters,
-  name,
-  label,
-  route,
-}: {
-  filters: Filters;
-  name: string;
-  label: string;
-  route?: string;
-}): ReactNode {
-  const [isUsed, setUsed] = useState(false);
-  const known = useRead<{ name: string | null; email?: string | null }[]>(isUsed ? route : undefined).data ?? [];
-  const text = filters.get(name);
-  const suggestions = [...new Set(known.flatMap((each) => ("email" in each ? each.email : each.name) ?? []))]
-    .filter((each) => each.includes(text))
-    .slice(0, 50);
-  return (
-    <>
-      <input
-        type="search"
-        aria-label={label}
-        placeholder={label}
-        list={`${name}-names`}
-        onFocus={() => setUsed(true)}
-        {...filters.bind(name)}
-      />
-      <datalist id={`${name}-names`}>
-        {suggestions.map((each) => (
-          <option key={each} value={each} />
-        ))}
-      </datalist>
-    </>
   );
 }

@@ -2,9 +2,10 @@ import { History } from "lucide-react";
 import type { ReactNode } from "react";
 import type { EventPage, EventRecord } from "../../api/types.ts";
 import { Badge } from "../../ui/badge.tsx";
-import { useDebounced, useFilters } from "../../ui/filters.ts";
+import { useDebouncedFilter, useFilters } from "../../ui/filters.ts";
 import { exactTime } from "../../ui/format.ts";
 import { Page } from "../../ui/page.tsx";
+import { SearchBox } from "../../ui/search.tsx";
 import { Empty } from "../../ui/states.tsx";
 import { Table } from "../../ui/table.tsx";
 import { Name, Preview, Text } from "../../ui/text.tsx";
@@ -13,22 +14,17 @@ import { Value } from "../../ui/value.tsx";
 
 export function EventsPage(): ReactNode {
   const filters = useFilters();
-  const filter = {
-    actor: useDebounced(filters.get("actor")),
-    action: useDebounced(filters.get("action")),
-    target: useDebounced(filters.get("target")),
-  };
+  const filter = useDebouncedFilter({
+    actor: filters.get("actor"),
+    action: filters.get("action"),
+    target: filters.get("target"),
+  });
   return (
     <Page title="Events" lead="Every administrative act, from the CLI, the API or this dashboard, newest first.">
       <search className="filters">
-        <input type="search" aria-label="Actor" placeholder="Actor" {...filters.bind("actor")} />
-        <input
-          type="search"
-          aria-label="Action"
-          placeholder="Action, such as token or token.create"
-          {...filters.bind("action")}
-        />
-        <input type="search" aria-label="Target" placeholder="Target" {...filters.bind("target")} />
+        <SearchBox filters={filters} name="actor" label="Actor" />
+        <SearchBox filters={filters} name="action" label="Action" placeholder="Action, such as token or token.create" />
+        <SearchBox filters={filters} name="target" label="Target" />
       </search>
       <Trail
         key={JSON.stringify(filter)}

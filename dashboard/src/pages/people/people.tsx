@@ -11,6 +11,7 @@ import { useFilters } from "../../ui/filters.ts";
 import { Select } from "../../ui/form.tsx";
 import { whole } from "../../ui/format.ts";
 import { Page } from "../../ui/page.tsx";
+import { SearchBox } from "../../ui/search.tsx";
 import { Empty, Loaded } from "../../ui/states.tsx";
 import { More, Table } from "../../ui/table.tsx";
 import { Preview, Text } from "../../ui/text.tsx";
@@ -62,12 +63,7 @@ export function PeoplePage(): ReactNode {
           ) : (
             <>
               <search className="filters">
-                <input
-                  type="search"
-                  aria-label="Search people"
-                  placeholder="Search emails, names and groups"
-                  {...filters.bind("q")}
-                />
+                <SearchBox filters={filters} label="Search people" placeholder="Search emails, names and groups" />
                 <Select
                   aria-label="Role"
                   blank="Any role"

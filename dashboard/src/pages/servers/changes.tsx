@@ -1,4 +1,3 @@
-import { diffWordsWithSpace } from "diff";
 import { type ReactNode, useState } from "react";
 import { path, request } from "../../api/client.ts";
 import { useChange } from "../../api/queries.ts";
@@ -6,6 +5,7 @@ import type { ChangeRow } from "../../api/types.ts";
 import { Badge } from "../../ui/badge.tsx";
 import { Form, Submit } from "../../ui/form.tsx";
 import { counted } from "../../ui/format.ts";
+import { SideBySide } from "../../ui/side-by-side.tsx";
 import { Notice, Problem } from "../../ui/states.tsx";
 import { Steady } from "../../ui/steady.tsx";
 import { Name } from "../../ui/text.tsx";
@@ -37,7 +37,7 @@ export function Changes({ server, latest }: { server: string; latest: ChangeRow[
             <div className="value-head">
               <Name>{tool}</Name> <Badge tone="warn">{change}</Badge>
             </div>
-            <SideBySide before={side("-")} after={side("+")} />
+            <SideBySide before={side("-")} after={side("+")} titles={["Pinned", "Now"]} />
           </div>
         );
       })}
@@ -58,29 +58,5 @@ export function Changes({ server, latest }: { server: string; latest: ChangeRow[
         </Steady>
       )}
     </Form>
-  );
-}
-
-function SideBySide({ before, after }: { before: string; after: string }): ReactNode {
-  // Texts that differ this much are shown as wholly replaced.
-  const parts = diffWordsWithSpace(before, after, { maxEditLength: 500 }) ?? [
-    { value: before, removed: true, added: false },
-    { value: after, removed: false, added: true },
-  ];
-  const side = (title: string, Mark: "del" | "ins", other: "added" | "removed"): ReactNode => (
-    <div>
-      <small>{title}</small>
-      <p className="name text">
-        {[...parts.entries()]
-          .filter(([, part]) => !part[other])
-          .map(([place, { value, added, removed }]) => (added || removed ? <Mark key={place}>{value}</Mark> : value))}
-      </p>
-    </div>
-  );
-  return (
-    <div className="sides">
-      {side("Pinned", "del", "added")}
-      {side("Now", "ins", "removed")}
-    </div>
   );
 }

@@ -7,6 +7,7 @@ import { useRead, useStatus } from "../../api/queries.ts";
 import type { RoleRecord, TokenRecord } from "../../api/types.ts";
 import { useFilters } from "../../ui/filters.ts";
 import { Page, Panel } from "../../ui/page.tsx";
+import { SearchBox } from "../../ui/search.tsx";
 import { Empty, Loaded } from "../../ui/states.tsx";
 import { CreateToken } from "./create.tsx";
 import { RotateToken } from "./rotate.tsx";
@@ -69,12 +70,7 @@ export function TokensPage(): ReactNode {
             <>
               {(all.length > maxTokensWithoutSearch || filters.get("q")) && (
                 <search className="filters">
-                  <input
-                    type="search"
-                    aria-label="Search tokens"
-                    placeholder="Search names, owners and roles"
-                    {...filters.bind("q")}
-                  />
+                  <SearchBox filters={filters} label="Search tokens" placeholder="Search names, owners and roles" />
                 </search>
               )}
               <Panel title="Callers" isFlush>

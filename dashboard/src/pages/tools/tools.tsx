@@ -12,6 +12,7 @@ import { useFilters } from "../../ui/filters.ts";
 import { Select } from "../../ui/form.tsx";
 import { counted, whole } from "../../ui/format.ts";
 import { Page } from "../../ui/page.tsx";
+import { SearchBox } from "../../ui/search.tsx";
 import { Empty, Loaded, Notice } from "../../ui/states.tsx";
 import { More, Table } from "../../ui/table.tsx";
 import { Name, Preview } from "../../ui/text.tsx";
@@ -85,12 +86,7 @@ export function ToolsPage(): ReactNode {
           ) : (
             <>
               <search className="filters">
-                <input
-                  type="search"
-                  aria-label="Search tools"
-                  placeholder="Search names and descriptions"
-                  {...filters.bind("q")}
-                />
+                <SearchBox filters={filters} label="Search tools" placeholder="Search names and descriptions" />
                 <Select
                   aria-label="Source"
                   blank="Any source"

@@ -2,15 +2,21 @@ import { type ReactElement, type ReactNode, useState } from "react";
 import { escapeInvisible } from "../../../../src/lib/invisible.ts";
 import { isJsonObject, type JsonObject } from "../../../../src/lib/json.ts";
 import type { FieldMessages } from "../../../../src/model/errors.ts";
+import type { Descriptions } from "../../../../src/model/schema/descriptions.ts";
 import type { JsonSchema } from "../../api/types.ts";
 import { Field, Form, Select } from "../form.tsx";
-import { Problem } from "../states.tsx";
+import { Notice, Problem } from "../states.tsx";
 import { Name } from "../text.tsx";
+import { DescriptionList } from "../value.tsx";
+import { type ArgumentsDraft, changesBetween, emptyDraft, withChanges } from "./draft.ts";
 import { type ArgumentField, fieldsOf, parsed, textOf, withEdits } from "./fields.ts";
 
 interface Props {
   schema: JsonSchema;
   initial?: JsonObject;
+  descriptions?: Descriptions;
+  /** Where to keep what is typed, if it must outlive the form. */
+  draft?: [ArgumentsDraft | undefined, (draft: ArgumentsDraft | undefined) => void];
   /** What the gateway found wrong, by dotted path. */
   detail?: FieldMessages;
   onSubmit: (args: JsonObject) => void;
@@ -19,10 +25,20 @@ interface Props {
 }
 
 /** A tool's arguments as a form, or as JSON. The gateway does the validating. */
-export function ArgumentsForm({ schema, initial = {}, detail = {}, onSubmit, children }: Props): ReactNode {
-  const [base, setBase] = useState(initial);
-  const [edits, setEdits] = useState<ReadonlyMap<string, string>>(new Map());
-  const [json, setJson] = useState<string>();
+export function ArgumentsForm({
+  schema,
+  initial = {},
+  descriptions = {},
+  draft: kept,
+  detail = {},
+  onSubmit,
+  children,
+}: Props): ReactNode {
+  const own = useState<ArgumentsDraft>();
+  const [draft = emptyDraft, setDraft] = kept ?? own;
+  const base = withChanges(initial, draft.changes);
+  const edits = new Map(draft.edits);
+  const { json } = draft;
   const [error, setError] = useState<Error>();
   const fields = fieldsOf(schema, base);
 
@@ -38,13 +54,17 @@ export function ArgumentsForm({ schema, initial = {}, detail = {}, onSubmit, chi
   }
 
   function switchMode(args: JsonObject): void {
-    setBase(args);
-    setEdits(new Map());
-    setJson(json === undefined ? JSON.stringify(args, null, 2) : undefined);
+    const text = json === undefined ? JSON.stringify(args, null, 2) : undefined;
+    setDraft({ ...draft, changes: changesBetween(initial, args), edits: [], json: text });
   }
 
   return (
     <Form onSubmit={() => withArguments(onSubmit)}>
+      {draft.isPartial && (
+        <Notice tone="warn">
+          Your change to an argument with a redacted value was not kept when the page was left. Make it again.
+        </Notice>
+      )}
       {json !== undefined ? (
         <Field label="Arguments as JSON">
           <textarea
@@ -52,7 +72,7 @@ export function ArgumentsForm({ schema, initial = {}, detail = {}, onSubmit, chi
             rows={6}
             spellCheck={false}
             value={json}
-            onChange={({ target }) => setJson(target.value)}
+            onChange={({ target }) => setDraft({ ...draft, json: target.value })}
           />
         </Field>
       ) : (
@@ -64,22 +84,28 @@ export function ArgumentsForm({ schema, initial = {}, detail = {}, onSubmit, chi
                 <Name>{field.name}</Name> <small>{field.isRequired ? `${field.type}, required` : field.type}</small>
               </>
             }
-            hint={field.description}
+            hint={hintOf(field, descriptions)}
             errors={errorsUnder(field.name, detail)}
           >
             {controlFor(
               field,
               edits.get(field.name) ?? textOf(field, Object.hasOwn(base, field.name) ? base[field.name] : undefined),
-              (text) => setEdits(new Map(edits).set(field.name, text)),
+              (text) => setDraft({ ...draft, edits: [...new Map(edits).set(field.name, text)] }),
             )}
           </Field>
         ))
       )}
-      <p className="muted small">
+      {json !== undefined && <DescriptionList of={descriptions} />}
+      <p className="muted small row">
         {fields.length === 0 && json === undefined && "Its schema names no arguments. "}
         <button type="button" className="link" onClick={() => withArguments(switchMode)}>
           {json === undefined ? "Edit as JSON" : "Edit as a form"}
         </button>
+        {kept?.[0] && (
+          <button type="button" className="link" onClick={() => setDraft(undefined)}>
+            Undo my changes
+          </button>
+        )}
       </p>
       <Problem error={error} />
       {children}
@@ -110,6 +136,15 @@ function controlFor(
       {...(kind === "json" && { className: "name", placeholder: "JSON", spellCheck: false })}
     />
   );
+}
+
+/** The field's own description, and a line for each value inside it. */
+function hintOf({ name, description }: ArgumentField, descriptions: Descriptions): string {
+  const lines = Object.entries(descriptions).flatMap(([path, text]) => {
+    if (path === name) return description.includes(text) ? [] : text;
+    return path.startsWith(`${name}.`) ? `${path}: ${text}` : [];
+  });
+  return [description, ...lines].filter(Boolean).join("\n");
 }
 
 function errorsUnder(name: string, detail: FieldMessages): string[] {

@@ -1,13 +1,12 @@
 import { type Command, Option } from "commander";
 import { codeFilters } from "../../../features/audit/calls.ts";
-import { duration } from "../../arguments.ts";
+import { withSearchOptions } from "../../search-options.ts";
 
 /** Adds the options that make a `CallFilter`. */
 export function withFilter(command: Command): Command {
-  return command
+  return withSearchOptions(command)
     .option("--tool <name>", "only this tool's, by dotted name")
     .option("--caller <name>", "only this caller's")
     .option("--person <email>", "only this person's, and their tokens'")
-    .addOption(new Option("--code <code>", "only those that ended so").choices(codeFilters))
-    .option("--since <time>", "only those this recent, such as 2h", (text) => new Date(Date.now() - duration(text)));
+    .addOption(new Option("--code <code>", "only those that ended so").choices(codeFilters));
 }

@@ -1,0 +1,36 @@
+import { expect, test } from "vitest";
+import { z } from "zod";
+import { callTool } from "../support/mcp.ts";
+import { anyTool } from "../support/tools.ts";
+import { serveCompany } from "./company.ts";
+
+const query = (route: string, parameters) => `${route}?${new URLSearchParams(parameters)}`;
+
+test("a search of the calls finds no redacted value, and none of another person's calls", async () => {
+  const pay = anyTool("pay", { redact: ["card"] });
+  const { signedIn, api, core } = await serveCompany({ tools: [pay] });
+  const [ana, bo] = [await signedIn("ana", "support"), await signedIn("bo", "support")];
+  await callTool(await ana.connect(), "pay", { card: "4111-1111", password: "hunter2", note: "kettle later-secret" });
+  const found = async (as, q) => (await as(query("calls", { q }))).body.calls.length;
+  expect([await found(api, "kettle"), await found(ana.api, "kettle"), await found(bo.api, "kettle")]).toEqual([
+    1, 1, 0,
+  ]);
+  expect([await found(api, "4111"), await found(api, "hunter2"), await found(api, "later-s")]).toEqual([0, 0, 1]);
+  core.secrets.add("later-secret");
+  expect(await found(api, "later-s")).toBe(0);
+  expect((await bo.api("calls/export?q=kettle")).text).toBe("");
+  expect((await api(query("calls", { q: "x".repeat(201) }))).status).toBe(400);
+});
+
+test("a call's arguments are described, unless that would reveal a tool which its caller cannot reach", async () => {
+  const input = z.object({ grams: z.int().describe("Net weight.") });
+  const tools = [anyTool("weigh", { input }), anyTool("melt", { input, admin: true })];
+  const { signedIn, api } = await serveCompany({ tools });
+  const ana = await signedIn("ana", "support");
+  const client = await ana.connect();
+  for (const name of ["weigh", "melt"]) await callTool(client, name, { grams: 1 }).catch(() => undefined);
+  const [melt, weigh] = (await ana.api("calls")).body.calls;
+  const described = async (as, { id }) => (await as(`calls/${id}`)).body.descriptions;
+  expect([await described(ana.api, weigh), await described(ana.api, melt)]).toEqual([{ grams: "Net weight." }, {}]);
+  expect(await described(api, weigh)).toEqual({ grams: "Net weight." });
+});
