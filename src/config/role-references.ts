@@ -2,9 +2,13 @@ import { didYouMean } from "../lib/suggest.ts";
 import { roleLiterals } from "../model/condition/check.ts";
 import { requester } from "../model/decision.ts";
 import type { Roles } from "../model/roles.ts";
-import type { ConfigIssue, KeyPath } from "./normalize.ts";
 import type { ToolOverride } from "./sections/overrides.ts";
 import type { RuleSettings } from "./sections/rules.ts";
+
+interface Issue {
+  readonly path: (string | number)[];
+  readonly message: string;
+}
 
 interface Sections {
   readonly roles: Roles;
@@ -13,12 +17,12 @@ interface Sections {
 }
 
 /** Finds the roles that rules and conditions name and `roles` does not have, and approvers who cannot approve. */
-export function roleIssues({ roles, policy, toolOverrides }: Sections): ConfigIssue[] {
+export function roleIssues({ roles, policy, toolOverrides }: Sections): Issue[] {
   const names = Object.keys(roles);
   const unknown = (name: string, others: readonly string[] = []): string =>
     `"${name}", which is not a role${didYouMean(name, [...names, ...others]) || "; add it under roles"}`;
 
-  const inCondition = (when: string | undefined, path: KeyPath): ConfigIssue[] =>
+  const inCondition = (when: string | undefined, path: Issue["path"]): Issue[] =>
     (when === undefined ? [] : roleLiterals(when))
       .filter((name) => !names.includes(name))
       .map((name) => ({ path: [...path, "when"], message: `compares caller.roles with ${unknown(name)}` }));
