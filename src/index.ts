@@ -13,6 +13,7 @@ export { mcpTool } from "./model/decorator.ts";
 export { type Permission, type ToolDefinition, type ToolOptions, tool } from "./model/definition.ts";
 export { type ErrorCode, errorCodes, type Failure, ToolError } from "./model/errors.ts";
 export { failure, type Outcome, success, unwrap } from "./model/outcome.ts";
+export type { Preview, PreviewResult } from "./model/preview.ts";
 export { type CallerInput, isAuthenticated, type Principal as Caller, type Tier } from "./model/principal.ts";
 export { type PromptDefinition, type PromptMessage, prompt } from "./model/prompt.ts";
 export { type ResourceDefinition, resource } from "./model/resource.ts";

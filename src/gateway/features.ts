@@ -1,5 +1,6 @@
 import { agentFeature } from "../features/agent/agent.ts";
 import { approvalsFeature } from "../features/approvals/approvals.ts";
+import { retakePreviewsFeature } from "../features/approvals/preview/retake.ts";
 import { auditFeature } from "../features/audit/audit.ts";
 import { catalogueFeature } from "../features/catalogue/catalogue.ts";
 import type { StartFeature } from "../features/feature.ts";
@@ -15,6 +16,7 @@ export const features: readonly StartFeature[] = [
   auditFeature,
   catalogueFeature,
   approvalsFeature,
+  retakePreviewsFeature,
   skillsFeature,
   agentFeature,
   revocationFeature,

@@ -6,7 +6,7 @@ import type { Principal } from "./principal.ts";
 import type { Tool } from "./tool.ts";
 
 /** The front end through which a call, or the outermost call above it, came in. */
-export type Entry = "mcp" | "cli" | "library" | "dashboard";
+export type Entry = "mcp" | "cli" | "library" | "dashboard" | "slack";
 
 /** The agent run that makes a call. */
 export interface RunRef {
@@ -75,6 +75,8 @@ export interface Invocation extends CallOrigin {
   readonly parent?: Invocation;
   readonly depth: number;
   readonly isForModel: boolean;
+  /** It is a preview, or a call that one makes. It may only read, and the caller never gets its result. */
+  readonly isPreview: boolean;
   readonly select?: string;
   /** Its own approval, or that of the outer call which names this tool in `uses`. */
   readonly approval?: ApprovalRef;

@@ -37,6 +37,7 @@ export function invocationOf(
     depth: parent ? parent.depth + 1 : 0,
     // An approved call's result is stored whole, and cut when it is collected.
     isForModel: !parent && !approval && (request.isForModel ?? (entry === "mcp" || run !== undefined)),
+    isPreview: parent?.isPreview ?? false,
     select: request.select,
     approval,
     decision: undefined,

@@ -11,6 +11,7 @@ import { type View, viewOf } from "../policy/view.ts";
 import type { Registry } from "../registry/registry.ts";
 import { type CallServices, RunningCall, type Stage } from "./call.ts";
 import { invocationOf } from "./invocation.ts";
+import { PreviewCall } from "./preview.ts";
 import { type Middleware, middleware } from "./stages/middleware.ts";
 
 export interface PipelineParts extends Omit<CallServices, "begin"> {
@@ -102,6 +103,18 @@ export class Pipeline {
   /** Makes a call, which `signal` may cancel, and gives its outcome. */
   call(request: CallRequest, signal?: AbortSignal): Promise<Outcome> {
     return this.begin(request, signal).outcome;
+  }
+
+  /** Prepares the preview of the call `callId`, whose arguments are valid. It has no way back to the caller's client. */
+  preview({ tool, args, caller, entry, http, sender, run }: CallRequest, callId: string): PreviewCall {
+    const view = this.view(caller, entry, run);
+    const request = { tool, args, caller, entry, http, sender, run, isForModel: false };
+    const invocation = {
+      ...invocationOf(request, view, undefined, this.#parts.settings()),
+      id: callId,
+      isPreview: true,
+    };
+    return new PreviewCall(invocation, view, undefined, this.#services);
   }
 
   /** Resolves when the calls that are in flight now have ended. */

@@ -35,7 +35,7 @@ test("the package's types are pinned", () => {
     list.split(",").flatMap((name) => (all || /\btype /.test(name) ? name.replace(/\btype /, "").trim() || [] : [])),
   );
   expect(types.sort().join(" ")).toMatchInlineSnapshot(
-    `"AgentContext AgentFunction ApprovalFilter ApprovalRecord ApproveOptions Authenticate Call CallFilter CallOptions CallRecord CallerInput Content ContentBlock Customer ErrorCode Failure Gateway GatewayOptions Helpdesk HelpdeskRecords ListenOptions Listening MapError Middleware as Stage NewToken Order OrderSummary Outcome Payout Permission Principal as Caller PromptDefinition PromptMessage ResourceDefinition ServiceDefinition Services SqlHelpdesk Ticket TicketComment TicketSummary Tier TokenRecord ToolContext ToolDefinition ToolOptions"`,
+    `"AgentContext AgentFunction ApprovalFilter ApprovalRecord ApproveOptions Authenticate Call CallFilter CallOptions CallRecord CallerInput Content ContentBlock Customer ErrorCode Failure Gateway GatewayOptions Helpdesk HelpdeskRecords ListenOptions Listening MapError Middleware as Stage NewToken Order OrderSummary Outcome Payout Permission Preview PreviewResult Principal as Caller PromptDefinition PromptMessage ResourceDefinition ServiceDefinition Services SqlHelpdesk Ticket TicketComment TicketSummary Tier TokenRecord ToolContext ToolDefinition ToolOptions"`,
   );
 });
 

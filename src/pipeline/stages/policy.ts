@@ -3,6 +3,7 @@ import type { Invocation } from "../../model/invocation.ts";
 import { Result } from "../../model/result.ts";
 import { decide, outerCall, usesRule } from "../../policy/decide.ts";
 import type { Next, RunningCall, Stage } from "../call.ts";
+import { previewRefusal } from "../preview.ts";
 
 /** Asks the policy about the call with its final arguments, and passes the decision on. The approvals feature acts on `approve`. */
 export function policy(settings: () => Settings): Stage {
@@ -16,6 +17,8 @@ export function policy(settings: () => Settings): Stage {
     const isAutoApproved = entry === "mcp" && settings().mcpProvider.autoApprove;
     const facts = { caller, args, approval, parent, predicate, isAutoApproved, now: new Date() };
     const decision = decide(call.view.reach, tool, facts);
+    const refusal = invocation.isPreview ? previewRefusal(tool, decision) : undefined;
+    if (refusal) return Result.denied({ rules: ["preview"], message: refusal });
     if (decision.effect === "deny") return Result.denied(decision);
     if (decision.rules.length === 0) return next(invocation);
     const inherited = decision.rules.includes(usesRule) ? outerCall(invocation)?.approval : undefined;
