@@ -2,7 +2,7 @@ import { expect, test } from "vitest";
 import { z } from "zod";
 import { callTool } from "../support/mcp.ts";
 import { anyTool } from "../support/tools.ts";
-import { serveCompany } from "./company.ts";
+import { askRefund, serveCompany } from "./company.ts";
 
 const query = (route: string, parameters) => `${route}?${new URLSearchParams(parameters)}`;
 
@@ -33,4 +33,51 @@ test("a call's arguments are described, unless that would reveal a tool which it
   const described = async (as, { id }) => (await as(`calls/${id}`)).body.descriptions;
   expect([await described(ana.api, weigh), await described(ana.api, melt)]).toEqual([{ grams: "Net weight." }, {}]);
   expect(await described(api, weigh)).toEqual({ grams: "Net weight." });
+});
+
+test("requests are filtered and counted, each person's among those that they may see", async () => {
+  const rules = [
+    { name: "big", tools: ["refund"], when: "args.amount > 100", effect: "approve", approvers: ["finance"] },
+  ];
+  const { signedIn, api } = await serveCompany({ policy: { rules }, refund: { redact: ["card"] } });
+  const [ana, bo, fin] = await Promise.all([
+    signedIn("ana", "support"),
+    signedIn("bo", "support"),
+    signedIn("fin", "finance"),
+  ]);
+  const client = await ana.connect();
+  const small = (await callTool(client, "refund", { amount: 5, card: "4111-1111" })).error.approval_id;
+  const big = await askRefund(client, 500);
+  const other = await askRefund(await bo.connect(), 700);
+  const { caller } = (await api(`approvals/${small}`)).body;
+
+  const found = async (as, filter) => (await as(query("approvals", filter))).body.map(({ id }) => id);
+  expect(await found(api, { caller })).toEqual([small, big]);
+  expect(await found(api, { rule: "big" })).toEqual([big, other]);
+  expect(await found(api, { tool: "lookup" })).toEqual([]);
+  expect([await found(api, { mine: true }), await found(fin.api, { mine: true })]).toEqual([
+    [small],
+    [small, big, other],
+  ]);
+  expect(await found(api, { q: other.slice(0, 12) })).toEqual([other]);
+  expect([await found(api, { q: "BO@example amount" }), await found(ana.api, { q: "bo@example" })]).toEqual([
+    [other],
+    [],
+  ]);
+  for (const q of ["4111-1111", "%", '"']) expect(await found(api, { q })).toEqual([]);
+  expect((await ana.api(`approvals?after=${other}`)).status).toBe(404);
+  expect((await api("approvals?status=pending,lost")).status).toBe(400);
+
+  expect((await api("approvals/summary?rule=big")).body).toMatchObject({
+    total: 3,
+    matching: 2,
+    tools: [{ name: "refund", count: 3 }],
+    rules: expect.arrayContaining([{ name: "big", count: 2 }]),
+  });
+  expect((await ana.api("approvals/summary")).body).toMatchObject({ total: 2, callers: [{ name: caller, count: 2 }] });
+
+  await api(`POST approvals/${small}/reject`, { reason: "Twice the kettle" });
+  expect([await found(api, { which: "ended", q: "kettle" }), await found(api, { which: "ended", q: "4111-" })]).toEqual(
+    [[small], []],
+  );
 });

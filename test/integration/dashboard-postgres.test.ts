@@ -1,6 +1,10 @@
 import { dashboardStoreContract } from "../admin/store-contract.ts";
+import { listingContract } from "../approvals/listing-contract.ts";
 import { usePostgres } from "../support/postgres.ts";
 
 const freshDatabase = usePostgres();
 
-dashboardStoreContract(async () => ({ url: await freshDatabase(), key: "k".repeat(32) }));
+const fresh = async () => ({ url: await freshDatabase(), key: "k".repeat(32) });
+
+dashboardStoreContract(fresh);
+listingContract(fresh);

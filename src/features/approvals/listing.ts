@@ -1,22 +1,38 @@
-import { setImmediate as nextTurn } from "node:timers/promises";
 import type { Secrets } from "../../lib/secrets.ts";
+import { isoTime } from "../../lib/time.ts";
 import { ToolError } from "../../model/errors.ts";
 import type { Outcome } from "../../model/outcome.ts";
 import type { JsonSchema } from "../../model/schema/types.ts";
 import type { Store } from "../../store/store.ts";
 import { restoredWarning } from "./answer.ts";
-import { type Approval, openStatuses } from "./approval.ts";
+import type { Approval } from "./approval.ts";
+import { type ContentFilter, callerNameOf, matcherOf } from "./filter.ts";
 import { ApprovalQueue } from "./queue.ts";
 import { type ApprovalRecord, approvalRecord } from "./record.ts";
+import { type RowFilter, scanRows } from "./scan.ts";
 import type { Voter } from "./voter.ts";
 
-export interface ApprovalFilter {
-  /** Default: `open`, oldest first. The others are newest first. */
-  which?: "open" | "ended" | "all";
-  /** Only the requests of this person and their tokens. */
-  personId?: string;
+export interface ApprovalFilter extends RowFilter, ContentFilter {
   limit?: number;
   offset?: number;
+}
+
+/** The pending requests, counted. */
+export interface QueueSummary {
+  total: number;
+  /** How many of them match the filter. */
+  matching: number;
+  /** When the newest of the total was made. */
+  newest_at: string | null;
+  /** Each value that the filters could take, in alphabetical order, with how many of the total have it. */
+  callers: NameCount[];
+  tools: NameCount[];
+  rules: NameCount[];
+}
+
+export interface NameCount {
+  name: string;
+  count: number;
 }
 
 export type ApprovalDetails = ApprovalRecord & { schema: JsonSchema; outcome: Outcome | null };
@@ -41,32 +57,42 @@ export class ApprovalListing {
     this.#viewer = viewer;
   }
 
-  async list({
-    which = "open",
-    personId,
-    limit = 1_000_000,
-    offset = 0,
-  }: ApprovalFilter = {}): Promise<ApprovalRecord[]> {
-    await this.#queue.sweep();
-    const order = which === "open" ? "asc" : "desc";
-    const rows = await this.#parts.store.db
-      .selectFrom("approvals")
-      .selectAll()
-      .$if(which !== "all", (query) => query.where("status", which === "open" ? "in" : "not in", openStatuses))
-      .$if(personId !== undefined, (query) => query.where("person_id", "=", personId ?? null))
-      .orderBy("created_at", order)
-      .orderBy("id", order)
-      .limit(limit)
-      .offset(offset)
-      .execute();
+  /** A search may read every request, and ends early if `signal` aborts. */
+  async list(filter: ApprovalFilter = {}, signal?: AbortSignal): Promise<ApprovalRecord[]> {
+    const { limit = Number.POSITIVE_INFINITY } = filter;
+    let { offset = 0 } = filter;
+    const matches = matcherOf(filter, this.#parts.secrets, this.#viewer);
     const records: ApprovalRecord[] = [];
-    for (const [index, row] of rows.entries()) {
-      // SQLite answers without leaving the event loop, so a long list would hold up every call.
-      if (index % 100 === 99) await nextTurn();
-      const approval = this.#queue.wrap(row);
-      if (approval.isReadable) records.push(await this.record(approval));
+    for await (const approval of this.#scan(filter, signal)) {
+      if (!matches(approval) || offset-- > 0) continue;
+      if (records.push(await this.record(approval)) >= limit) break;
     }
-    return records;
+    return records.slice(0, limit);
+  }
+
+  async summary(
+    { personId, tool, ...filter }: ContentFilter & Pick<RowFilter, "personId" | "tool">,
+    signal?: AbortSignal,
+  ): Promise<QueueSummary> {
+    const matches = matcherOf(filter, this.#parts.secrets, this.#viewer);
+    const [callers, tools, rules]: [string[], string[], string[]] = [[], [], []];
+    let matching = 0;
+    let newest: number | null = null;
+    for await (const approval of this.#scan({ personId, statuses: ["pending"] }, signal)) {
+      newest = approval.row.created_at;
+      callers.push(callerNameOf(approval));
+      tools.push(approval.row.tool);
+      rules.push(...new Set(approval.tally.gates.map(({ rule }) => rule)));
+      if ((tool === undefined || tool === approval.row.tool) && matches(approval)) matching++;
+    }
+    return {
+      total: tools.length,
+      matching,
+      newest_at: isoTime(newest),
+      callers: counted(callers),
+      tools: counted(tools),
+      rules: counted(rules),
+    };
   }
 
   /** How many requests wait for a decision: of one person, or of all. */
@@ -104,6 +130,14 @@ export class ApprovalListing {
     return { ...record, warning: warnings.filter(Boolean).join(" ") || null };
   }
 
+  async *#scan(filter: RowFilter, signal?: AbortSignal): AsyncGenerator<Approval> {
+    await this.#queue.sweep();
+    for await (const row of scanRows(this.#parts.store, filter, signal)) {
+      const approval = this.#queue.wrap(row);
+      if (approval.isReadable) yield approval;
+    }
+  }
+
   /** Describes a recent run of an identical request, preferring one that took effect or may have. */
   async #earlierIdenticalRun(approval: Approval): Promise<string | undefined> {
     const row = await this.#parts.store.db
@@ -124,4 +158,10 @@ export class ApprovalListing {
     if (outcome.ok) return `${subject} ran ${when}.`;
     return `${subject} failed with ${outcome.error.code} ${when}${outcome.error.outcomeUnknown ? ", but may have taken effect" : ""}.`;
   }
+}
+
+function counted(names: readonly string[]): NameCount[] {
+  const counts = new Map<string, number>();
+  for (const name of names.toSorted()) counts.set(name, (counts.get(name) ?? 0) + 1);
+  return [...counts].map(([name, count]) => ({ name, count }));
 }

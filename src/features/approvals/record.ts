@@ -3,6 +3,7 @@ import { isoTime } from "../../lib/time.ts";
 import type { Risk } from "../../model/gate.ts";
 import { personOf } from "../../model/principal.ts";
 import { redact } from "../../model/redact.ts";
+import { type Descriptions, descriptionsOf } from "../../model/schema/descriptions.ts";
 import type { ApprovalStatus } from "../../store/tables/approvals.ts";
 import { isUnclaimed, unclaimed } from "./answer.ts";
 import type { Approval } from "./approval.ts";
@@ -24,6 +25,10 @@ export interface ApprovalRecord {
   tool: string;
   /** Exactly as sent while the request is pending, and redacted once it is not. */
   arguments: unknown;
+  /** What the tool's schema says about the arguments that would run, such as an amount's unit. */
+  descriptions: Descriptions;
+  /** The paths of the arguments that the tool redacts, besides those named like credentials. */
+  redact: readonly string[];
   caller: string;
   /** The person whom the caller acts for: their email, or their name if they have none. */
   person: string | null;
@@ -35,6 +40,8 @@ export interface ApprovalRecord {
   description: string;
   caller_kind: string;
   created_at: string;
+  /** When it last changed. */
+  updated_at: string;
   expires_at: string | null;
   decided_at: string | null;
   decided_by: string | null;
@@ -69,10 +76,13 @@ export function approvalRecord(approval: Approval, now: number, secrets: Secrets
   const whyNot = voter && tally.whyNotAwaited(voter);
   const display = (args: unknown): unknown =>
     JSON.parse(secrets.scrubJson(JSON.stringify(status === "pending" ? args : redact(args, call.redact))));
+  const [args, edited] = [display(call.args), display(decision.args ?? null)];
   return {
     id: row.id,
     tool: row.tool,
-    arguments: display(call.args),
+    arguments: args,
+    descriptions: descriptionsOf(call.schema, edited ?? args),
+    redact: call.redact,
     caller: call.caller.name ?? call.caller.id,
     person: personOf(call.caller) ?? null,
     person_id: row.person_id,
@@ -82,12 +92,13 @@ export function approvalRecord(approval: Approval, now: number, secrets: Secrets
     description: call.description,
     caller_kind: call.caller.kind,
     created_at: new Date(row.created_at).toISOString(),
+    updated_at: new Date(row.updated_at).toISOString(),
     expires_at: isoTime(status === "pending" || status === "approved" ? row.due_at : null),
     decided_at: isoTime(row.decided_at),
     decided_by: row.decided_by,
     reason: decision.reason ?? null,
     answer: decision.answer ?? null,
-    edited_arguments: display(decision.args ?? null),
+    edited_arguments: edited,
     revision: approval.revision,
     rules: tally.gates.map(({ rule }) => rule),
     gates: tally.gates.map((gate) => ({

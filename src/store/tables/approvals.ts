@@ -1,10 +1,22 @@
-import type { Kysely } from "kysely";
+import { type Kysely, type RawBuilder, sql } from "kysely";
 
 /** The topic under which changes to requests are published. */
 export const approvalsTopic = "approvals";
 
-export type ApprovalStatus =
-  "pending" | "approved" | "running" | "done" | "rejected" | "expired" | "cancelled" | "interrupted";
+export const approvalStatuses = [
+  "pending",
+  "approved",
+  "running",
+  "done",
+  "rejected",
+  "expired",
+  "cancelled",
+  "interrupted",
+] as const;
+export type ApprovalStatus = (typeof approvalStatuses)[number];
+
+/** When an ended request was decided or, if nobody decided it, when it ended. `approvals_by_decision` indexes this. */
+export const decisionTime: RawBuilder<number> = sql`coalesce(decided_at, updated_at)`;
 
 export interface ApprovalRow {
   id: string;

@@ -49,6 +49,7 @@ export async function migrateToFormat2(db: Kysely<unknown>): Promise<void> {
       .where(sql.ref("person_id"), "is not", null)
       .execute();
   }
+  await sql`create index approvals_by_decision on approvals ((coalesce(decided_at, updated_at)), id)`.execute(db);
   await db.schema.alterTable("sessions").renameColumn("token_id", "holder_id").execute();
   await db.schema
     .createTable("servers")

@@ -1,18 +1,29 @@
-import { Command } from "commander";
+import { Command, Option } from "commander";
+import type { ApprovalFilter } from "../../../features/approvals/listing.ts";
 import type { ApprovalRecord } from "../../../features/approvals/record.ts";
 import { jsonOption, wholeNumber } from "../../arguments.ts";
 import { print, table } from "../../output.ts";
+import { withSearchOptions } from "../../search-options.ts";
 import { withApprovals } from "./service.ts";
 
-export const approvalsList: Command = new Command("list")
+export const approvalsList: Command = withSearchOptions(new Command("list"))
   .description("list the open requests, oldest first")
   .option("--all", "list the ended ones too, newest first")
+  .addOption(new Option("--ended", "list only the ended ones, latest decision first").conflicts("all"))
+  .option("--tool <name>", "only this tool's, by dotted name")
+  .option("--caller <name>", "only this caller's")
+  .option("--rule <name>", "only those that this rule gates")
+  .option("--mine", "only those that the CLI can decide")
   .option("--limit <number>", "how many", wholeNumber(1, 1_000_000))
   .addOption(jsonOption())
-  .action((options: { all?: boolean; limit?: number; json?: boolean }, command: Command) =>
-    withApprovals(command, async (approvals) =>
-      print(options, await approvals.list({ which: options.all ? "all" : "open", limit: options.limit }), render),
-    ),
+  .action(
+    (
+      { all, ended, json, ...filter }: ApprovalFilter & { all?: boolean; ended?: boolean; json?: boolean },
+      command: Command,
+    ) =>
+      withApprovals(command, async (approvals) =>
+        print({ json }, await approvals.list({ ...filter, which: all ? "all" : ended ? "ended" : "open" }), render),
+      ),
   );
 
 /** The arguments come last and whole: an approver must not decide on a part of them. */
