@@ -71,6 +71,10 @@ export interface Invocation extends CallOrigin {
   readonly sentJson: string;
   /** Validated, once past that stage. */
   readonly args: JsonObject;
+  /** Where `args` differ from what was sent, by name. Absent before validation. */
+  readonly changes?: Readonly<JsonObject>;
+  /** What the `when` function in the tool's definition gave, once it has been asked. */
+  readonly predicate?: boolean;
   /** The call whose handler made this one. */
   readonly parent?: Invocation;
   readonly depth: number;

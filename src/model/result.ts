@@ -42,7 +42,7 @@ export class Result {
   }
 
   static denied({ rules, rule, message = "" }: Omit<Decision, "effect">): Result {
-    return new Result(failure("FORBIDDEN", message, rule ? { rule } : undefined), { facts: { rules } });
+    return new Result(failure("FORBIDDEN", message, rule ? { rule } : undefined), { facts: { effect: "deny", rules } });
   }
 
   /** The value as JSON, serialized once. Throws on a cycle. */

@@ -33,6 +33,8 @@ export function invocationOf(
     run,
     sentJson: snapshot(args, limits),
     args,
+    changes: undefined,
+    predicate: undefined,
     parent,
     depth: parent ? parent.depth + 1 : 0,
     // An approved call's result is stored whole, and cut when it is collected.

@@ -4,7 +4,17 @@ import { requester } from "../../model/decision.ts";
 import { checkedBy } from "../fields.ts";
 
 /** What the audit trail calls the decisions that are no rule's. */
-const reservedNames = ["auto_approve", "destination", "grant", "hitl_mode", "permissions", "risk", "uses", "when"];
+const reservedNames = [
+  "auto_approve",
+  "destination",
+  "grant",
+  "hitl_mode",
+  "permissions",
+  "preview",
+  "risk",
+  "uses",
+  "when",
+];
 
 const ruleName = z
   .string()

@@ -9,6 +9,7 @@ import { failureOf, type Outcome } from "../../model/outcome.ts";
 import type { Principal } from "../../model/principal.ts";
 import { Result } from "../../model/result.ts";
 import type { Tool } from "../../model/tool.ts";
+import { argumentTexts, withChangesByMiddleware } from "../argument-changes.ts";
 import type { RunningCall, Stage } from "../call.ts";
 
 /** A call as middleware sees it. */
@@ -34,9 +35,11 @@ export function middleware(handle: Middleware): Stage {
     const { timeoutSeconds, hitlMode } = invocation.tool;
     const seconds = 2 * timeoutSeconds + (hitlMode === "none" ? 0 : maxHoldSeconds);
     const shown = shownCall(call);
+    const before = argumentTexts(invocation.args);
     let inner: Result | undefined;
     const proceed = async (): Promise<Outcome> => {
-      inner = await next({ ...invocation, args: shown.args });
+      const changes = withChangesByMiddleware(invocation.changes, before, shown.args);
+      inner = await next({ ...invocation, args: shown.args, changes });
       return inner.outcome;
     };
     const answer = Promise.resolve(handle(shown, proceed));

@@ -7,15 +7,10 @@ import { previewRefusal } from "../preview.ts";
 
 /** Asks the policy about the call with its final arguments, and passes the decision on. The approvals feature acts on `approve`. */
 export function policy(settings: () => Settings): Stage {
-  function enforce(
-    invocation: Invocation,
-    next: Next,
-    call: RunningCall,
-    predicate?: boolean,
-  ): Promise<Result> | Result {
-    const { tool, caller, args, approval, parent, entry } = invocation;
+  function enforce(invocation: Invocation, next: Next, call: RunningCall): Promise<Result> | Result {
+    const { tool, caller, args, approval, parent, entry, predicate, startedAt } = invocation;
     const isAutoApproved = entry === "mcp" && settings().mcpProvider.autoApprove;
-    const facts = { caller, args, approval, parent, predicate, isAutoApproved, now: new Date() };
+    const facts = { caller, args, approval, parent, predicate, isAutoApproved, now: new Date(startedAt) };
     const decision = decide(call.view.reach, tool, facts);
     const refusal = invocation.isPreview ? previewRefusal(tool, decision) : undefined;
     if (refusal) return Result.denied({ rules: ["preview"], message: refusal });
@@ -26,7 +21,7 @@ export function policy(settings: () => Settings): Stage {
   }
   return (invocation, next, call) =>
     !invocation.approval && invocation.tool.when?.some((condition) => typeof condition === "function")
-      ? askPredicate(invocation, call).then((predicate) => enforce(invocation, next, call, predicate))
+      ? askPredicate(invocation, call).then((predicate) => enforce({ ...invocation, predicate }, next, call))
       : enforce(invocation, next, call);
 }
 
