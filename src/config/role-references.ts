@@ -35,7 +35,15 @@ export function roleIssues({ roles, policy, toolOverrides }: Sections): Issue[] 
   }
 
   return [
-    ...Object.entries(toolOverrides).flatMap(([pattern, { when }]) => inCondition(when, ["toolOverrides", pattern])),
+    ...Object.entries(toolOverrides).flatMap(([pattern, { when, mask }]) => [
+      ...inCondition(when, ["toolOverrides", pattern]),
+      ...(mask?.exceptRoles ?? [])
+        .filter((name) => !names.includes(name))
+        .map((name) => ({
+          path: ["toolOverrides", pattern, "mask", "exceptRoles"],
+          message: `names ${unknown(name)}`,
+        })),
+    ]),
     ...policy.rules.flatMap(({ when, approvers = [] }, index) => [
       ...inCondition(when, ["policy", "rules", index]),
       ...approvers.flatMap((name, place) => {

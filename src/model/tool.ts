@@ -2,6 +2,7 @@ import { messageOf } from "../lib/errors.ts";
 import type { Condition } from "./condition/condition.ts";
 import type { ToolDefinition, ToolTraits } from "./definition.ts";
 import type { HitlMode, RateLimit, Risk } from "./gate.ts";
+import type { Mask } from "./mask.ts";
 import type { Tier } from "./principal.ts";
 import type { Rule } from "./rule.ts";
 import type { CompiledSchema } from "./schema/schema.ts";
@@ -34,6 +35,8 @@ export interface Tool {
   readonly rateLimit?: RateLimit;
   /** The default projection of its result. */
   readonly select?: string;
+  /** What is hidden in its results. Absent when nothing is. */
+  readonly masks?: readonly Mask[];
   readonly input: CompiledSchema;
   readonly output?: CompiledSchema;
   readonly traits: ToolTraits;

@@ -1,5 +1,6 @@
 import { withoutOwnCredential } from "../identity/authenticator.ts";
 import type { Egress, EgressScope } from "../isolation/egress/egress.ts";
+import type { JsonObject } from "../lib/json.ts";
 import type { Log } from "../lib/log.ts";
 import type { Secrets } from "../lib/secrets.ts";
 import { type Ask, askThrough } from "../model/client.ts";
@@ -9,6 +10,7 @@ import type { CallRequest, Invocation } from "../model/invocation.ts";
 import type { Outcome } from "../model/outcome.ts";
 import type { Principal } from "../model/principal.ts";
 import type { Result } from "../model/result.ts";
+import { maskValue } from "../policy/masks/masks.ts";
 import type { View } from "../policy/view.ts";
 import { Lifetime } from "./lifetime.ts";
 import type { ServiceContainer } from "./services.ts";
@@ -161,7 +163,9 @@ export class CallContext implements ToolContext {
   }
 
   get ask(): Ask {
-    return askThrough(this.#call.invocation.client);
+    const { client } = this.#call.invocation;
+    const ask = client?.ask?.bind(client);
+    return askThrough({ ask: ask && ((request) => ask({ ...request, params: this.#maskedQuestion(request.params) })) });
   }
 
   get service(): ToolContext["service"] {
@@ -175,19 +179,33 @@ export class CallContext implements ToolContext {
   }
 
   get progress(): ToolContext["progress"] {
-    const { secrets } = this.#services;
     return (progress, total, message) =>
-      this.#call.invocation.client?.progress?.({ progress, total, message: message && secrets.scrub(message) });
+      this.#call.invocation.client?.progress?.({ progress, total, message: message && this.#forClient(message) });
   }
 
   get tell(): ToolContext["tell"] {
-    const { secrets } = this.#services;
-    return (message, level = "info") => this.#call.invocation.client?.tell?.(secrets.scrub(message), level);
+    return (message, level = "info") => this.#call.invocation.client?.tell?.(this.#forClient(message), level);
   }
 
   get note(): ToolContext["note"] {
     return (text) => {
       this.#notes = [...(this.#notes ?? []), text];
     };
+  }
+
+  #forClient(message: string): string {
+    return this.#masked(this.#services.secrets.scrub(message));
+  }
+
+  /** The form's schema is left alone: it may ask for the very field that is masked. */
+  #maskedQuestion(params: JsonObject | undefined): JsonObject | undefined {
+    if (!params || !this.#call.invocation.tool.masks) return params;
+    const { message, messages, systemPrompt } = params;
+    return { ...params, ...this.#masked({ message, messages, systemPrompt }) };
+  }
+
+  #masked<Value>(value: Value): Value {
+    const { tool, caller } = this.#call.invocation;
+    return maskValue(tool, caller, value);
   }
 }

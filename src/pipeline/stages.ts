@@ -5,6 +5,7 @@ import { limiterOn } from "./limiter.ts";
 import type { Pipeline } from "./pipeline.ts";
 import { access } from "./stages/access.ts";
 import { execute } from "./stages/execute.ts";
+import { mask } from "./stages/mask.ts";
 import { permissions } from "./stages/permissions.ts";
 import { policy } from "./stages/policy.ts";
 import { rateLimit } from "./stages/rate-limit.ts";
@@ -33,6 +34,7 @@ export function installStages(
   pipeline.setStages(
     [
       ...slot("observe"),
+      mask,
       sanitize(secrets, settings, mapError),
       access,
       shedLoad(() => pipeline.callsInFlight, settings),

@@ -165,7 +165,7 @@ export class Catalogue {
     return reader && completer ? [{ definition, reader, completer }] : [];
   }
 
-  /** A resource or a prompt takes only the tier and `enabled` of an override on its name. No override or rule applies to a system tool. */
+  /** A resource or a prompt takes only the tier, masks and `enabled` of an override on its name. No override or rule applies to a system tool. */
   #resolve(definition: ToolDefinition, { origin, former }: Offer, readableName?: string): Tool | undefined {
     const name = readableName ?? definition.name;
     this.names.push(name);
@@ -176,7 +176,8 @@ export class Catalogue {
     const matched = isFixed ? [] : this.#rulesFor(name, lostNames, former);
     const rules = readableName === undefined ? matched : matched.map(asDenial);
     this.#noteCallerFields(rules);
-    const tool = resolveTool(definition, origin, readableName === undefined ? override : { tier: override.tier });
+    const { tier, masks } = override;
+    const tool = resolveTool(definition, origin, readableName === undefined ? override : { tier, masks });
     return withRules(tool, rules);
   }
 }

@@ -2,19 +2,25 @@ import type { ToolOverride } from "../config/sections/overrides.ts";
 import { isGlob, type NameMatcher, nameMatcher } from "../lib/glob.ts";
 import { type Condition, compileCondition } from "../model/condition/condition.ts";
 import { hitlModes, risks } from "../model/gate.ts";
+import type { Mask } from "../model/mask.ts";
 import { tiers } from "../model/principal.ts";
+
+/** An entry's keys but for its condition. Masks are a list, since those of all matching entries apply. */
+export interface OverrideKeys extends Omit<ToolOverride, "when" | "mask"> {
+  masks?: readonly Mask[];
+}
 
 /** One entry of `tool_overrides`. */
 export interface OverrideEntry {
   readonly pattern: string;
   readonly isExact: boolean;
   readonly matches: NameMatcher;
-  readonly keys: Omit<ToolOverride, "when">;
+  readonly keys: OverrideKeys;
   readonly when?: Condition;
 }
 
 /** All that `tool_overrides` says of one tool. */
-export interface MergedOverride extends Omit<ToolOverride, "when"> {
+export interface MergedOverride extends OverrideKeys {
   /** The exact name's condition. It replaces the gate that the tool would have had. */
   when?: Condition;
   /** The globs' conditions, each with the risk and mode beside it. They only add gates. */
@@ -22,11 +28,11 @@ export interface MergedOverride extends Omit<ToolOverride, "when"> {
 }
 
 export function compileOverrides(overrides: Readonly<Record<string, ToolOverride>>): OverrideEntry[] {
-  return Object.entries(overrides).map(([pattern, { when, ...keys }]) => ({
+  return Object.entries(overrides).map(([pattern, { when, mask, ...keys }]) => ({
     pattern,
     isExact: !isGlob(pattern),
     matches: nameMatcher([pattern]),
-    keys: defined(keys),
+    keys: defined({ ...keys, masks: mask && [mask] }),
     when: when === undefined ? undefined : compileCondition(when),
   }));
 }
@@ -49,17 +55,17 @@ export function overrideFor(
   const { keys, when } = exact;
   if (keys.hitlMode === "none") merged.added = [];
   else if (merged.hitlMode === "none" && (when || gates(keys))) merged.hitlMode = undefined;
-  return { ...merged, ...keys, when };
+  return { ...merged, ...keys, masks: masksOf([merged, keys]), when };
 }
 
 /** Whether an entry makes a tool harder to call. */
 export function tightens({ keys, when }: OverrideEntry): boolean {
-  const { enabled, tier, rateLimit } = keys;
-  return Boolean(when || gates(keys) || enabled === false || (tier && tier !== "read") || rateLimit);
+  const { enabled, tier, rateLimit, masks } = keys;
+  return Boolean(when || gates(keys) || enabled === false || (tier && tier !== "read") || rateLimit || masks);
 }
 
 /** The strictest tier, risk, mode and `enabled` win. For other keys the last glob does. */
-function mergeGlobs(globs: readonly OverrideEntry["keys"][]): MergedOverride {
+function mergeGlobs(globs: readonly OverrideKeys[]): MergedOverride {
   if (globs.length === 0) return {};
   const all = <Key extends "tier" | "risk" | "hitlMode">(key: Key): ToolOverride[Key][] =>
     globs.map((glob) => glob[key]);
@@ -70,18 +76,24 @@ function mergeGlobs(globs: readonly OverrideEntry["keys"][]): MergedOverride {
     tier: strictest(tiers, all("tier")),
     risk: strictest(risks, all("risk")),
     hitlMode: mode === "none" && globs.some(gates) ? undefined : mode,
+    masks: masksOf(globs),
   };
 }
 
+function masksOf(entries: readonly OverrideKeys[]): Mask[] | undefined {
+  const masks = entries.flatMap(({ masks = [] }) => masks);
+  return masks.length > 0 ? masks : undefined;
+}
+
 /** The part of an override that makes a tool harder to call. A condition becomes a gate on every call. */
-function guardsOf({ enabled, tier, risk, hitlMode, when, added, rateLimit }: MergedOverride): OverrideEntry["keys"] {
+function guardsOf({ enabled, tier, risk, hitlMode, when, added, rateLimit, masks }: MergedOverride): OverrideKeys {
   const isGated = gates({ risk, hitlMode }) || (when && hitlMode !== "none") || added?.length;
   const gate = { risk: "high", hitlMode: hitlMode === "none" ? undefined : hitlMode } as const;
-  return { enabled, rateLimit, tier: tier === "read" ? undefined : tier, ...(isGated && gate) };
+  return { enabled, rateLimit, masks, tier: tier === "read" ? undefined : tier, ...(isGated && gate) };
 }
 
 /** Whether these keys, taken alone, ask for approval. */
-function gates({ risk, hitlMode }: OverrideEntry["keys"]): boolean {
+function gates({ risk, hitlMode }: OverrideKeys): boolean {
   return hitlMode === undefined ? risk === "high" : hitlMode !== "none";
 }
 

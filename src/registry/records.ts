@@ -21,6 +21,7 @@ export interface ToolDetails extends ToolRecord {
   timeout_s: number;
   rate_limit?: { calls: number; per_s: number };
   select?: string;
+  masks?: { fields?: readonly string[]; detect?: readonly string[]; except_roles?: readonly string[] }[];
   uses?: readonly string[];
   input_schema: JsonSchema;
   output_schema?: JsonSchema;
@@ -38,6 +39,7 @@ export function toolDetails(tool: Tool): ToolDetails {
     timeout_s: tool.timeoutSeconds,
     rate_limit: tool.rateLimit && { calls: tool.rateLimit.calls, per_s: tool.rateLimit.perSeconds },
     select: tool.select,
+    masks: tool.masks?.map(({ exceptRoles, ...mask }) => ({ ...mask, except_roles: exceptRoles })),
     uses: tool.definition.uses,
     input_schema: tool.input.advertised,
     output_schema: tool.output?.advertised,

@@ -35,6 +35,7 @@ export function resolveTool(definition: ToolDefinition, origin: Origin, override
     timeoutSeconds: override.timeoutSeconds ?? definition.timeoutSeconds ?? defaultTimeoutSeconds,
     rateLimit: override.rateLimit ?? definition.rateLimit ?? origin.rateLimit,
     select: override.select,
+    masks: override.masks,
     ...schemasOf(definition),
     traits: definition.traits ?? {},
     definition,

@@ -2,8 +2,25 @@ import { z } from "zod";
 import { jmespathError } from "../../lib/jmespath.ts";
 import { conditionError } from "../../model/condition/check.ts";
 import { hitlModes, risks } from "../../model/gate.ts";
+import { detectorNames } from "../../model/mask.ts";
 import { tiers } from "../../model/principal.ts";
 import { checkedBy, rateLimitField, seconds } from "../fields.ts";
+
+const mask = z
+  .strictObject({
+    fields: z
+      .array(
+        z
+          .string()
+          .regex(/[\p{L}\p{N}]/u, "must be a field's name")
+          .regex(/^(?!.*\*(?!\.))/, "takes no glob"),
+      )
+      .optional()
+      .describe("Field names, or the ends of dotted paths, at any depth."),
+    detect: z.array(z.enum(detectorNames)).optional().describe("The kinds of value to find in any text."),
+    exceptRoles: z.array(z.string().min(1)).optional().describe("A caller with one of these roles sees the values."),
+  })
+  .refine(({ fields = [], detect = [] }) => fields.length + detect.length > 0, "hides nothing: give fields or detect");
 
 const override = z
   .strictObject({
@@ -20,6 +37,9 @@ const override = z
     select: checkedBy(jmespathError)
       .optional()
       .describe("JMESPath that projects the result, unless the call gives its own."),
+    mask: mask
+      .optional()
+      .describe("What to hide in results, errors and previews. Every matching entry's mask applies."),
   })
   .refine(({ when, hitlMode }) => when === undefined || hitlMode !== "none", {
     path: ["when"],

@@ -1,6 +1,7 @@
 import type { Settings } from "../../config/settings.ts";
 import { isJsonObject, type JsonObject } from "../../lib/json.ts";
 import { limitPassedBy, limitRule } from "../../lib/json-limits.ts";
+import { markerIssues } from "../../model/markers.ts";
 import type { Outcome } from "../../model/outcome.ts";
 import { Result } from "../../model/result.ts";
 import { invalid } from "../../model/schema/issues.ts";
@@ -15,6 +16,9 @@ export function validate(settings: () => Settings): Stage {
     if (!isJsonObject(args)) return refuse("must be an object");
     const limit = limitPassedBy(args, limits);
     if (limit) return refuse(limitRule(limit, limits));
+    // A meta-tool passes its arguments on, and the call that it makes is checked.
+    const markers = tool.writes && !tool.traits.role ? markerIssues(args, sentJson) : undefined;
+    if (markers?.length) return new Result(invalid(markers));
     const isGated = tool.hitlMode !== "none";
     // An approver must see the arguments, and an approved call runs with what was stored.
     if (sentJson === notJson && isGated) return refuse("must be JSON");

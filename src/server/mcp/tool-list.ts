@@ -57,6 +57,16 @@ function listedOutput(output: JsonSchema): JsonSchema {
   };
 }
 
+/** A marker fits few schemas, and a client would refuse the whole result over one. */
+function withoutValueRules({ type, title, description, properties }: JsonSchema): JsonSchema {
+  if (type !== "object") return { title, description };
+  const described = Object.entries(Object(properties)).map(([name, schema]) => [
+    name,
+    { description: Object(schema).description },
+  ]);
+  return { type, title, description, properties: Object.fromEntries(described) };
+}
+
 function entryOf(tool: Tool, spelling: Spelling): object {
   const name = tool[spelling];
   const output = tool.output?.advertised;
@@ -65,7 +75,7 @@ function entryOf(tool: Tool, spelling: Spelling): object {
     title: tool.definition.title ?? (name === tool.name ? undefined : tool.name),
     description: tool.description,
     inputSchema: tool.input.advertised,
-    outputSchema: output && listedOutput(output),
+    outputSchema: output && listedOutput(tool.masks ? withoutValueRules(output) : output),
     annotations: annotationsOf(tool),
     ...tool.traits.listing,
   };

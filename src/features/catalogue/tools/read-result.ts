@@ -3,6 +3,7 @@ import type { Settings } from "../../../config/settings.ts";
 import { sourceTool, type ToolDefinition } from "../../../model/definition.ts";
 import { ToolError } from "../../../model/errors.ts";
 import type { CallContext } from "../../../pipeline/call.ts";
+import { maskValue } from "../../../policy/masks/masks.ts";
 import type { KeptResults } from "../results/kept.ts";
 import { outlineOf } from "../results/outline.ts";
 import { pageOf } from "../results/page.ts";
@@ -33,9 +34,10 @@ export function readResultTool(kept: KeptResults, projector: Projector, settings
         const refusal = tool && call.view.refusal(tool);
         if (refusal) throw new ToolError("FORBIDDEN", refusal);
 
-        const json = select ? await projector.project(result.json, select, ctx.caller) : result.json;
+        const whole = tool?.masks ? JSON.stringify(maskValue(tool, ctx.caller, JSON.parse(result.json))) : result.json;
+        const json = select ? await projector.project(whole, select, ctx.caller) : whole;
         if (select && matchedNothing(json)) {
-          ctx.note(`select found only null. The result has the shape ${outlineOf(JSON.parse(result.json))}.`);
+          ctx.note(`select found only null. The result has the shape ${outlineOf(JSON.parse(whole))}.`);
         }
         const data: unknown = JSON.parse(json);
         const isWhole = offset === 0 && (!call.invocation.isForModel || fits(textOf(data), budget));

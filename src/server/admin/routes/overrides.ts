@@ -27,6 +27,7 @@ const keys = z.strictObject({
   timeout_s: z.number().nullish(),
   rate_limit: z.strictObject({ calls: z.number(), per_s: z.number() }).nullish(),
   select: z.string().nullish(),
+  mask: z.partialRecord(z.enum(["fields", "detect", "except_roles"]), z.array(z.string().regex(/^[^$]*$/))).nullish(),
 });
 
 const patch = keys.extend({ expected: keys.optional() });
