@@ -2,11 +2,12 @@ import { messageOf } from "../../../lib/errors.ts";
 import type { Secrets } from "../../../lib/secrets.ts";
 import { previewSeconds } from "../../../model/preview.ts";
 import type { PreviewCall } from "../../../pipeline/preview.ts";
+import { maskValue } from "../../../policy/masks/masks.ts";
 import { sealJson } from "../../../store/sealed.ts";
 import type { Store } from "../../../store/store.ts";
 import { approvalsTopic } from "../../../store/tables/approvals.ts";
 import type { Approval } from "../approval.ts";
-import { bounded, contentOf, type PreviewContent, redacted } from "./sanitize.ts";
+import { bounded, contentOf, mapParts, type PreviewContent, redacted } from "./sanitize.ts";
 import { digestOf, type StoredPreview } from "./stored.ts";
 
 const maxErrorLength = 1000;
@@ -47,9 +48,14 @@ async function contentFrom(call: PreviewCall, secrets: Secrets): Promise<Preview
   try {
     const given = await call.take(previewSeconds);
     if (given instanceof Error) throw given;
-    return given === undefined ? undefined : bounded(contentOf(given, secrets));
+    return given === undefined ? undefined : bounded(mapParts(contentOf(given, secrets), (part) => masked(part, call)));
   } catch (thrown) {
-    const reason = secrets.scrub(messageOf(call.egress.refusal ?? thrown));
+    const reason = masked(secrets.scrub(messageOf(call.egress.refusal ?? thrown)), call);
     return { kind: "value", error: reason.slice(0, maxErrorLength).toWellFormed() };
   }
+}
+
+/** Any approver may read a preview, so no role is exempt from the masks of its tool, or of those that it called. */
+function masked<Value>(value: Value, { invocation, called }: PreviewCall): Value {
+  return [invocation.tool, ...called].reduce((partly, tool) => maskValue(tool, undefined, partly), value);
 }

@@ -24,9 +24,9 @@ export default function fileEdit(host: BuiltinHost): ToolDefinition {
     write: true,
     risk: "medium",
     annotations: { openWorldHint: false },
-    async preview(edit) {
+    async preview(edit, ctx) {
       const before = await readText(await workspaceOf(host), edit.path);
-      return fileDiff(edit.path, before, edited(before, edit).text);
+      return fileDiff(edit.path, before, edited(before, edit).text, ctx);
     },
     async run(edit) {
       const { path } = edit;

@@ -17,12 +17,12 @@ export default function fileWrite(host: BuiltinHost): ToolDefinition {
     write: true,
     risk: "medium",
     annotations: { idempotentHint: true, openWorldHint: false },
-    async preview({ path, content }) {
+    async preview({ path, content }, ctx) {
       const before = await readText(await workspaceOf(host), path).catch((error: unknown) => {
         if (isToolError(error) && error.code === "NOT_FOUND") return undefined;
         throw error;
       });
-      return fileDiff(path, before, content);
+      return fileDiff(path, before, content, ctx);
     },
     async run({ path, content }) {
       const workspace = await workspaceOf(host);
