@@ -20,3 +20,8 @@ export interface CredentialProvider {
 
 /** The source wants an OAuth token that only a person can obtain. */
 export class LoginNeeded extends Error {}
+
+/** `Bearer ${TOKEN:-}` with the variable unset is no credential, and an API would refuse it. */
+export function isBlank(header: string, value: string): boolean {
+  return /^(bearer|token|basic)?$/i.test(value) || (header.toLowerCase() === "cookie" && /^[^=]*=$/.test(value));
+}

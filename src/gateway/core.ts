@@ -1,4 +1,5 @@
 import type { Config } from "../config/load.ts";
+import { Accounts } from "../credentials/accounts/accounts.ts";
 import { channelsOf } from "../features/approvals/notify/channels.ts";
 import { Features, type Host } from "../features/feature.ts";
 import { Authenticator } from "../identity/authenticator.ts";
@@ -83,14 +84,22 @@ function wire(project: Project, options: GatewayOptions): Host {
   const people = new People(store);
   const directory = new Directory(project);
   const egress = new Egress(() => ({ ...settings().egress, maxBytes: settings().limits.fetchBytes }));
-  const pipeline = new Pipeline({ registry, settings, services, secrets, egress, log });
+  const accounts = new Accounts(project, egress);
+  const pipeline = new Pipeline({ registry, settings, services, secrets, egress, accounts, log });
   const registration = new Registration(options, { registry, services, log, library });
-  for (const step of [store.close, () => egress.close(), () => services.close(log), () => sources.close()])
+  for (const step of [
+    store.close,
+    () => egress.close(),
+    () => accounts.close(),
+    () => services.close(log),
+    () => sources.close(),
+  ])
     shutdown.afterDrain(step);
   const hasService = (name: string): boolean => services.has(name);
   const paths = (): string[] => privatePaths(project.config, storeUrl, registration.files);
   const sourceHost = Object.assign(project, {
     egress,
+    accounts,
     builtins: builtinHost(project, { hasService, privatePaths: paths }, shutdown),
     noticeChannels: (): string[] => channelsOf(settings(), store).map(({ key }) => key),
   });

@@ -8,6 +8,7 @@ import { storable } from "../store/database.ts";
 import { type Actor, recordEvent } from "../store/events.ts";
 import type { Tables } from "../store/format.ts";
 import type { Store } from "../store/store.ts";
+import { accountsTopic } from "../store/tables/accounts.ts";
 import type { PersonRow } from "../store/tables/people.ts";
 import { announceCancelledWork, cancelOpenWork } from "./open-work.ts";
 
@@ -98,6 +99,10 @@ export class People {
       await recordEvent(db, by, "person.disable", email ?? id, { id, revoked: revoked.map(({ name }) => name) });
     });
     await announceCancelledWork(this.#store);
+    await this.#store.changes.publish(
+      accountsTopic,
+      disabled.map(({ id }) => id),
+    );
     return disabled;
   }
 
@@ -153,7 +158,7 @@ export class People {
 }
 
 /** What the dashboard and the trails call a person. */
-export function labelOf({ email, name, subject, id }: Person): string {
+export function labelOf({ email, name, subject, id }: Pick<Person, "email" | "name" | "subject" | "id">): string {
   return email ?? (name && subject ? `${name} (${subject})` : (subject ?? id));
 }
 

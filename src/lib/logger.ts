@@ -15,6 +15,11 @@ export function createLog(
   sink: LogSink = toStderr,
 ): Log {
   const isText = format ? format === "text" : sink === toStderr && process.stderr.isTTY;
+  const write = (json: string): void => {
+    // A pasted value may be any text, so it is cut from the line's strings, where it cannot break the JSON.
+    const line = secrets.pasted?.areIn(json) ? `${secrets.pasted.scrubJson(json).trimEnd()}\n` : json;
+    sink(isText ? escapeInvisibleLines(secrets.scrub(asText(line))) : secrets.scrub(line));
+  };
   return pino(
     {
       level,
@@ -22,7 +27,7 @@ export function createLog(
       timestamp: pino.stdTimeFunctions.isoTime,
       formatters: { level: (label) => ({ level: label }) },
     },
-    { write: (line: string) => sink(isText ? escapeInvisibleLines(secrets.scrub(asText(line))) : secrets.scrub(line)) },
+    { write },
   );
 }
 

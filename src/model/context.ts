@@ -23,6 +23,17 @@ export interface RequestInfo {
   readonly headers: Headers;
 }
 
+/** A person's own credential for a source that has `per_user`. */
+export interface PersonalCredential {
+  /** The access token, or the pasted field that is named `token`. */
+  readonly token: string | undefined;
+  /** What the person pasted, by field. */
+  readonly fields: Readonly<Record<string, string>>;
+  /** What the source's own requests carry. */
+  readonly headers: Readonly<Record<string, string>>;
+  readonly query: Readonly<Record<string, string>>;
+}
+
 export type Fetch = (input: string | URL | Request, init?: RequestInit) => Promise<Response>;
 
 declare const types: unique symbol;
@@ -59,6 +70,9 @@ export interface ToolContext {
     args: ArgumentsOf<Definition>,
   ): Promise<Outcome<ResultOf<Definition>>>;
   call(name: string, args?: JsonObject): Promise<Outcome>;
+
+  /** The caller's own credential for a source. Rejects with `FORBIDDEN` and a link if they have not connected it. */
+  credential(source: string): Promise<PersonalCredential>;
 
   /** Tells a client that asked for it how far the call has come. */
   progress(progress: number, total?: number, message?: string): void;

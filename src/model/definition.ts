@@ -55,6 +55,8 @@ export interface ToolSettings<Input extends Schema = Schema> {
   redact?: readonly string[];
   /** The tools that it calls, by name or glob. The caller's allow-list does not apply to them; its tier does. */
   uses?: readonly string[];
+  /** The `per_user` sources whose account it needs. A caller who lacks one is refused before a human is asked. */
+  accounts?: readonly string[];
   annotations?: Hints;
 }
 

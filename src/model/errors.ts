@@ -39,6 +39,8 @@ export interface FailureFacts {
   /** The approver's reason for rejecting. */
   reason?: string;
   runId?: string;
+  /** The page on which the caller's person can connect the account that the call lacks. */
+  connectUrl?: string;
 }
 
 export interface Failure extends FailureFacts {

@@ -53,6 +53,7 @@ const toolRules: Readonly<Record<string, Rule>> = {
   ),
   redact: listOf("string"),
   uses: listOf("string"),
+  accounts: listOf("string"),
   annotations: record,
   run: callable,
 };

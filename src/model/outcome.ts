@@ -49,6 +49,7 @@ export function failureOnWire(error: Failure): JsonObject {
     status: error.status,
     reason: error.reason,
     run_id: error.runId,
+    connect_url: error.connectUrl,
     call_id: error.callId,
   };
 }

@@ -1,5 +1,5 @@
 import { isJsonObject, toJson } from "../lib/json.ts";
-import { isSecretName, redactedMarker, type Secrets } from "../lib/secrets.ts";
+import { isSecretName, redactedMarker, type Scrubber } from "../lib/secrets.ts";
 
 const maxArgumentsLength = 8192;
 
@@ -40,7 +40,7 @@ function namesSecret(json: string): boolean {
 }
 
 /** Arguments as the audit trail keeps them: JSON, redacted, and cut to a size that keeps rows small. */
-export function auditedJson(sent: string, paths: readonly string[] | undefined, secrets: Secrets): string {
+export function auditedJson(sent: string, paths: readonly string[] | undefined, secrets: Scrubber): string {
   let json = sent;
   if (paths?.length || mayNameSecret.test(json)) json = toJson(redact(JSON.parse(json), paths));
   json = secrets.scrubJson(json);

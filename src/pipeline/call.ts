@@ -1,3 +1,4 @@
+import type { Accounts } from "../credentials/accounts/accounts.ts";
 import { withoutOwnCredential } from "../identity/authenticator.ts";
 import type { Egress, EgressScope } from "../isolation/egress/egress.ts";
 import type { JsonObject } from "../lib/json.ts";
@@ -24,6 +25,7 @@ export interface CallServices {
   readonly log: Log;
   readonly secrets: Secrets;
   readonly egress: Egress;
+  readonly accounts: Accounts;
   readonly services: ServiceContainer;
   begin(request: CallRequest, parent: RunningCall): RunningCall;
 }
@@ -178,6 +180,10 @@ export class CallContext implements ToolContext {
     return call as ToolContext["call"];
   }
 
+  get credential(): ToolContext["credential"] {
+    return (source) => this.#services.accounts.credentialFor(this.caller, source);
+  }
+
   get progress(): ToolContext["progress"] {
     return (progress, total, message) =>
       this.#call.invocation.client?.progress?.({ progress, total, message: message && this.#forClient(message) });
@@ -194,7 +200,7 @@ export class CallContext implements ToolContext {
   }
 
   #forClient(message: string): string {
-    return this.#masked(this.#services.secrets.scrub(message));
+    return this.#masked(this.#services.secrets.of(this.caller.personId).scrub(message));
   }
 
   /** The form's schema is left alone: it may ask for the very field that is masked. */

@@ -1,4 +1,5 @@
 import type { Settings } from "../config/settings.ts";
+import type { Accounts } from "../credentials/accounts/accounts.ts";
 import type { Egress } from "../isolation/egress/egress.ts";
 import type { Source, SourceKind } from "../model/source.ts";
 import type { Project } from "../project.ts";
@@ -7,6 +8,7 @@ import type { BuiltinHost } from "./builtins/host.ts";
 /** What the gateway gives a source. */
 export interface SourceHost extends Project {
   readonly egress: Egress;
+  readonly accounts: Accounts;
   readonly builtins: BuiltinHost;
   /** The keys of the channels that operators are notified on. */
   noticeChannels(): string[];

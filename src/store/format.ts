@@ -1,4 +1,5 @@
 import type { Kysely } from "kysely";
+import { type AccountTables, createAccountTables } from "./tables/accounts.ts";
 import { type ApprovalTables, createApprovalTables } from "./tables/approvals.ts";
 import { type AuditTables, createAuditTables } from "./tables/audit.ts";
 import { type ChangeTables, createChangeTables } from "./tables/changes.ts";
@@ -20,7 +21,8 @@ import { createUpstreamTables, type UpstreamTables } from "./tables/upstreams.ts
 
 /** Times are milliseconds since 1970, and flags are 0 or 1, on both dialects. */
 export interface Tables
-  extends ApprovalTables,
+  extends AccountTables,
+    ApprovalTables,
     AuditTables,
     ChangeTables,
     EventTables,
@@ -66,5 +68,13 @@ export const migrations: readonly Migration[] = [
     createTokenTables,
     helpdeskTablesAt(1),
   ],
-  [migrateToFormat2, createPeopleTables, createSignInTables, createEventTables, createFeedTables, createOAuthTables],
+  [
+    migrateToFormat2,
+    createPeopleTables,
+    createSignInTables,
+    createEventTables,
+    createFeedTables,
+    createOAuthTables,
+    createAccountTables,
+  ],
 ];

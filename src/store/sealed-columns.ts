@@ -1,5 +1,6 @@
 import type { Tables } from "./format.ts";
 import { placeOf } from "./sealed.ts";
+import { accountFlowPlace, accountPlace } from "./tables/accounts.ts";
 import { refreshTokenPlace } from "./tables/sign-ins.ts";
 
 /** A table's encrypted columns, and how to find each value's place from its row alone. */
@@ -34,6 +35,8 @@ export const sealedTables: readonly SealedTable[] = [
   ),
   sealed("sign_ins", ["person_id"], ["sealed"], ({ person_id }) => refreshTokenPlace(person_id)),
   sealed("oauth_records", ["hash"], ["sealed"], ({ hash }) => `oauth:${hash}`),
+  sealed("accounts", ["source", "person_id", "binding"], ["sealed"], accountPlace),
+  sealed("account_flows", ["hash"], ["sealed"], ({ hash }) => accountFlowPlace(hash)),
 ];
 
 function sealed<Table extends keyof Tables, Key extends keyof Tables[Table] & string>(

@@ -94,6 +94,12 @@ export const apiSections = {
   apis: z.array(apiEntry).default([]).describe("REST APIs whose operations become tools."),
 };
 
+/** The origins in the config. Unlike those that only a document names, they may be private. */
+export function configuredOrigins({ spec, baseUrl, otherOrigins }: ApiSettings): string[] {
+  const home = baseUrl ?? (/^https?:/i.test(spec) ? spec : []);
+  return [home, otherOrigins].flat().flatMap((url) => URL.parse(url)?.origin ?? []);
+}
+
 function* problemsOf(api: ApiSettings): Generator<Problem> {
   yield* perUserProblems(api, "api");
   const { perUser, oauth, forwardHeaders, headers } = api;

@@ -52,7 +52,7 @@ export interface SourceAccounts {
    */
   get(personId: string): Promise<Account>;
   /**
-   * Sends an HTTP request as the person. After a 401 it renews the token and sends once more. If that does not help,
+   * Sends an HTTP request as the person. After a 401 it renews the token and sends again. If that does not help,
    * it rejects as `get` does. `request` must give the credential to the source's own origin only.
    */
   send(personId: string, request: (account: Account) => Promise<Response>): Promise<Response>;

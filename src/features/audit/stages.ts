@@ -50,7 +50,7 @@ interface Ending {
 function rowOf(call: RunningCall, ending: Ending, secrets: Secrets): CallRow {
   const { id, startedAt, tool, caller, entry, sender, sentJson, parent, approval, run } = call.invocation;
   const { error, info, durationMs } = ending;
-  const args = auditedJson(sentJson, info?.redact ?? tool.definition.redact, secrets);
+  const args = auditedJson(sentJson, info?.redact ?? tool.definition.redact, secrets.of(caller.personId));
   if (error && info && (info.isReplay || args.includes(redactedMarker))) call.markQuotesRedacted();
   const facts = factsOf(call.invocation, ending, call.mayQuoteRedacted);
   return {

@@ -1,7 +1,7 @@
 import type { Settings } from "../../config/settings.ts";
 import { messageOf } from "../../lib/errors.ts";
 import { isLongerThan, toJson } from "../../lib/json.ts";
-import type { Secrets } from "../../lib/secrets.ts";
+import type { Scrubber, Secrets } from "../../lib/secrets.ts";
 import { isContent } from "../../model/content.ts";
 import { type Failed, failure, type Succeeded, success } from "../../model/outcome.ts";
 import { Result } from "../../model/result.ts";
@@ -12,7 +12,7 @@ import { explain, type MapError } from "../exceptions.ts";
  * Makes whatever comes back safe to send: an exception becomes a failure, and a value is bounded, checked against the
  * output schema and scrubbed of secrets. It stands early so that it acts last, after middleware has seen the whole result.
  */
-export function sanitize(secrets: Secrets, settings: () => Settings, mapError: MapError | undefined): Stage {
+export function sanitize(allSecrets: Secrets, settings: () => Settings, mapError: MapError | undefined): Stage {
   return async (invocation, next, call) => {
     let result: Result;
     try {
@@ -24,6 +24,7 @@ export function sanitize(secrets: Secrets, settings: () => Settings, mapError: M
       result = new Result(failed, executed?.info);
     }
     const { outcome } = result;
+    const secrets = allSecrets.of(invocation.caller.personId);
     if (!outcome.ok) return result.withOutcome(scrubFailure(outcome, secrets));
     const maxBytes = settings().limits.resultBytes;
     try {
@@ -42,7 +43,7 @@ export function sanitize(secrets: Secrets, settings: () => Settings, mapError: M
   };
 }
 
-function scrub(result: Result, secrets: Secrets): Result {
+function scrub(result: Result, secrets: Scrubber): Result {
   const { value, notes } = result.outcome as Succeeded;
   const isText = typeof value === "string";
   const text = isText ? value : result.json;
@@ -67,7 +68,7 @@ function withhold(result: Result, call: RunningCall, why: string, cause?: string
   return result.withOutcome(success(words), { isWithheld: true });
 }
 
-function scrubFailure({ error }: Failed, secrets: Secrets): Failed {
+function scrubFailure({ error }: Failed, secrets: Scrubber): Failed {
   try {
     const { code, message, ...facts } = JSON.parse(secrets.scrubJson(toJson(error)));
     return failure(code, message, facts);

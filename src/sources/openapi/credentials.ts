@@ -1,3 +1,4 @@
+import type { ApiSettings } from "../../config/sections/apis.ts";
 import { type ApiCredentials, cookiesIn } from "../../credentials/api.ts";
 import type { Credential } from "../../credentials/provider.ts";
 import type { Scheme } from "./document/security.ts";
@@ -7,7 +8,8 @@ import { percentEncode } from "./wire/styles.ts";
 
 /** No argument may set a parameter that the config sets, or that the document calls a credential. */
 export function reservedParameters(credentials: ApiCredentials, schemes: readonly Scheme[]): IsReserved {
-  const { headers, query, forwarded } = credentials;
+  const { forwarded, settings } = credentials;
+  const { headers, query } = settings.perUser ? personalNames(settings) : credentials;
   const keys = schemes.filter((scheme) => scheme.type === "key");
   credentials.markSecret((name) => keys.some((key) => key.name.toLowerCase() === name.toLowerCase()));
   return reserving([
@@ -16,6 +18,11 @@ export function reservedParameters(credentials: ApiCredentials, schemes: readonl
     ...[...query.keys()].map((name) => ({ place: "query", name })),
     ...cookiesIn(headers.get("cookie")).map((cookie) => ({ place: "cookie", name: decodedName(cookie) })),
   ]);
+}
+
+/** With `per_user`, the settings that hold a person's values are reserved too. */
+function personalNames({ headers, query }: ApiSettings): Pick<ApiCredentials, "headers" | "query"> {
+  return { headers: new Headers({ ...headers, authorization: "" }), query: new Map(Object.entries(query)) };
 }
 
 /** Adds a credential to a request's headers and `name=value` pairs, replacing any of the same name. */

@@ -1,4 +1,4 @@
-import type { ApiSettings } from "../../config/sections/apis.ts";
+import { type ApiSettings, configuredOrigins } from "../../config/sections/apis.ts";
 import type { ApiCredentials } from "../../credentials/api.ts";
 import { isRemote } from "./document/files.ts";
 import type { ApiDocument } from "./document/load.ts";
@@ -7,12 +7,6 @@ import { documentServer, operationServer, serverAt } from "./document/servers.ts
 import type { Reachability } from "./reachability.ts";
 import { sender } from "./send.ts";
 import type { Destination } from "./tools.ts";
-
-/** The origins in the config. Unlike those that only a document names, they may be private. */
-export function configuredOrigins({ spec, baseUrl, otherOrigins }: ApiSettings): string[] {
-  const home = baseUrl ?? (isRemote(spec) ? spec : []);
-  return [home, otherOrigins].flat().map((url) => new URL(url).origin);
-}
 
 /** Finds each operation's server, and whether it gets the credentials. Throws if the API has no address. */
 export function destinations(
@@ -33,6 +27,7 @@ export function destinations(
   // Whoever can change a document on the web could otherwise have the credentials sent anywhere.
   if (isRemote(url) && !credentials.isEmpty && !configured.includes(origin))
     throw new Error(`The document puts the API at ${origin}. To send the credentials there, set base_url to it.`);
+  credentials.locate(origin);
 
   const known = new Map<string, Destination>();
   return (operation) => {

@@ -1,14 +1,15 @@
-import type { ApiSettings } from "../../config/sections/apis.ts";
+import { type ApiSettings, configuredOrigins } from "../../config/sections/apis.ts";
 import type { ApiCredentials } from "../../credentials/api.ts";
 import type { Egress, EgressScope } from "../../isolation/egress/egress.ts";
 import type { Fetch } from "../../model/context.ts";
 import { reservedParameters, withCredential } from "./credentials.ts";
-import { configuredOrigins, destinations } from "./destination.ts";
+import { destinations } from "./destination.ts";
 import { isRemote } from "./document/files.ts";
 import { type ApiDocument, loadDocument } from "./document/load.ts";
 import { operationsIn } from "./document/operations.ts";
 import { schemesIn } from "./document/security.ts";
 import { distinctNames, documentNames, namesBefore } from "./names.ts";
+import { probeAmong } from "./probe.ts";
 import type { Reachability } from "./reachability.ts";
 import { Selection } from "./selection.ts";
 import { type Converted, convertOperations } from "./tools.ts";
@@ -62,15 +63,18 @@ export function convertDocument(
     const warnings = operations.length > 0 ? [] : ["the document has no operations"];
     return selection.finish({ tools: [], skipped: errors, warnings }, allNames);
   }
+  const destinationOf = destinations(settings, document, credentials, reachability);
   const { tools, skipped, warnings } = convertOperations({
     document,
     all: operations,
     chosen: new Map(chosen),
     isReserved: reservedParameters(credentials, schemesIn(document.root)),
     checksFormats: false,
-    destinationOf: destinations(settings, document, credentials, reachability),
+    destinationOf,
   });
-  return selection.finish({ tools, skipped: [...errors, ...skipped], warnings }, allNames);
+  const read = settings.perUser && probeAmong(chosen.map(([operation]) => operation));
+  const probeUrl = read && destinationOf(read).base + read.path;
+  return { ...selection.finish({ tools, skipped: [...errors, ...skipped], warnings }, allNames), probeUrl };
 }
 
 /** Retries with the credentials, since many APIs protect their own document. */

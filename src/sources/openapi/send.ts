@@ -1,5 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import type { CredentialProvider } from "../../credentials/provider.ts";
+import type { ApiCredentials } from "../../credentials/api.ts";
+import type { Credential } from "../../credentials/provider.ts";
 import { neverSent } from "../../lib/network-errors.ts";
 import type { ToolContext } from "../../model/context.ts";
 import { isToolError, ToolError } from "../../model/errors.ts";
@@ -17,31 +18,52 @@ const unavailable = [502, 503, 504];
 /** Sends requests to one server. A read is retried after a transient failure; a write never is. */
 export function sender(
   base: string,
-  credentials: CredentialProvider | undefined,
+  credentials: ApiCredentials | undefined,
   retries: number,
   reachability?: Reachability,
 ): Destination["send"] {
+  const personal = credentials?.personal;
+
   async function attempt(request: WireRequest, ctx: ToolContext): Promise<{ response: Response; isStale: boolean }> {
-    const { method, path, body } = request;
+    if (credentials && personal) {
+      const headers = new Headers(request.headers);
+      for (const [name, value] of credentials.forwardedFrom(ctx.request)) headers.set(name, value);
+      const asPerson = (account: Credential): Promise<Response> => exchange({ ...request, headers }, account, ctx);
+      return { response: await personal.send(personal.personOf(ctx.caller), asPerson), isStale: false };
+    }
     const credential = await credentials?.get(ctx.caller, ctx.request).catch((error: unknown) => {
       if (isToolError(error) && error.code === "UPSTREAM_ERROR") reachability?.record(base, error.message);
       throw error;
     });
+    const response = await exchange(request, credential, ctx);
+    if (response.status === 401) await credential?.refused?.(response);
+    return { response, isStale: response.status === 401 && credential?.refused !== undefined };
+  }
+
+  async function exchange(
+    request: WireRequest,
+    credential: Credential | undefined,
+    ctx: ToolContext,
+  ): Promise<Response> {
+    const { method, path, body } = request;
     const { headers, search } = withCredential(request, credential);
     if (!headers.has("user-agent")) headers.set("user-agent", `toolkeep/${version}`);
     const url = new URL(base + path + (search && `?${search}`));
     const init = { method, headers, body };
-    const response = await (isRead(method) ? ctx.fetch(url, init) : write(url, init, ctx)).catch((error: unknown) => {
-      if (ctx.signal.reason?.code === "TIMEOUT") reachability?.record(base, `${url.host} did not answer in time.`);
-      if (isToolError(error) || ctx.signal.aborted) throw error;
-      const failure = new ConnectionError(url, error, !isRead(method));
-      reachability?.record(base, failure.message);
-      throw failure;
-    });
+    // A redirect often repeats the query, and so would take a person's key in it to another origin.
+    const mayLeaveOrigin = isRead(method) && !(personal && credential?.query?.size);
+    const response = await (mayLeaveOrigin ? ctx.fetch(url, init) : withinOrigin(url, init, ctx)).catch(
+      (error: unknown) => {
+        if (ctx.signal.reason?.code === "TIMEOUT") reachability?.record(base, `${url.host} did not answer in time.`);
+        if (isToolError(error) || ctx.signal.aborted) throw error;
+        const failure = new ConnectionError(url, error, !isRead(method));
+        reachability?.record(base, failure.message);
+        throw failure;
+      },
+    );
     const { status } = response;
     reachability?.record(base, unavailable.includes(status) ? `${url.host} answered HTTP ${status}.` : undefined);
-    if (status === 401) await credential?.refused?.(response);
-    return { response, isStale: status === 401 && credential?.refused !== undefined };
+    return response;
   }
 
   return async (request, ctx) => {
@@ -60,12 +82,13 @@ export function sender(
   };
 }
 
-/** `fetch` would turn a redirected POST into a GET, and report that one's outcome as the write's. */
-async function write(first: URL, init: RequestInit, ctx: ToolContext): Promise<Response> {
+/** Follows redirects within one origin. `fetch` would turn a redirected POST into a GET, and report that one's outcome. */
+async function withinOrigin(first: URL, init: RequestInit, ctx: ToolContext): Promise<Response> {
   let url = first;
   for (let hops = 0; ; hops++) {
     const response = await ctx.fetch(url, { ...init, redirect: "manual" });
-    const location = response.status === 307 || response.status === 308 ? response.headers.get("location") : null;
+    const followed = isRead(init.method ?? "") ? [301, 302, 303, 307, 308] : [307, 308];
+    const location = followed.includes(response.status) ? response.headers.get("location") : null;
     const next = location === null ? null : URL.parse(location, url.href);
     if (next?.origin !== url.origin || hops === maxRedirects) return response;
     await response.body?.cancel();

@@ -1,18 +1,21 @@
-import type { ApiSettings } from "../../config/sections/apis.ts";
+import { type ApiSettings, configuredOrigins } from "../../config/sections/apis.ts";
 import type { Settings } from "../../config/settings.ts";
+import type { Accounts } from "../../credentials/accounts/accounts.ts";
 import { ApiCredentials } from "../../credentials/api.ts";
-import type { Egress } from "../../isolation/egress/egress.ts";
+import type { Egress, EgressScope } from "../../isolation/egress/egress.ts";
 import { messageOf } from "../../lib/errors.ts";
 import type { Log } from "../../lib/log.ts";
 import type { Secrets } from "../../lib/secrets.ts";
 import type { Source, SourceEvents, SourceHealth } from "../../model/source.ts";
 import { TooComplexError } from "./document/budget.ts";
 import { loadApi } from "./load.ts";
+import { probe } from "./probe.ts";
 import { Reachability } from "./reachability.ts";
 import { report } from "./report.ts";
 
 export interface ApiContext {
   readonly egress: Egress;
+  readonly accounts: Accounts;
   readonly limits: Pick<Settings["limits"], "documentBytes">;
   readonly log: Log;
   readonly secrets: Secrets;
@@ -22,13 +25,14 @@ const firstWaitMs = 1000;
 const maxWaitMs = 60_000;
 
 /** The source for one `apis:` entry. Loading its document is retried with back-off. */
-export function apiSource(settings: ApiSettings, { egress, limits, log, secrets }: ApiContext): Source {
+export function apiSource(settings: ApiSettings, { egress, accounts, limits, log, secrets }: ApiContext): Source {
   const { name, rateLimit } = settings;
-  const credentials = new ApiCredentials(settings, egress, secrets);
+  const credentials = new ApiCredentials(settings, egress, secrets, accounts);
   const reachability = new Reachability();
   const closing = new AbortController();
   let health: SourceHealth = { state: "starting" };
   let timer: NodeJS.Timeout | undefined;
+  let detachProbe: (() => void) | undefined;
 
   /** Returns false if loading should be retried. */
   async function attempt(events: SourceEvents): Promise<boolean> {
@@ -45,6 +49,7 @@ export function apiSource(settings: ApiSettings, { egress, limits, log, secrets 
       if (health.state !== "ready" || health.message !== message) {
         for (const line of lines) log.warn(`${name}: ${line}.`);
         events.offer(result.tools, result.omitted);
+        attachProbe(result.probeUrl);
       }
       health = { state: "ready", message };
       return isComplete;
@@ -53,6 +58,14 @@ export function apiSource(settings: ApiSettings, { egress, limits, log, secrets 
       fail(messageOf(error));
       return error instanceof TooComplexError;
     }
+  }
+
+  function attachProbe(url: string | undefined): void {
+    const { personal } = credentials;
+    detachProbe?.();
+    if (!personal || !url) return;
+    const scopeUntil = (signal: AbortSignal): EgressScope => egress.open(configuredOrigins(settings), { signal });
+    detachProbe = personal.attach({ test: (personId) => probe(new URL(url), personal, personId, scopeUntil) });
   }
 
   function fail(cause: string): void {
@@ -77,6 +90,7 @@ export function apiSource(settings: ApiSettings, { egress, limits, log, secrets 
     },
     async close() {
       clearTimeout(timer);
+      detachProbe?.();
       closing.abort();
     },
   };

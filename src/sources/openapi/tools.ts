@@ -49,6 +49,8 @@ export interface Converted {
   readonly omitted?: string[];
   /** Why no operation is served. */
   readonly problem?: string;
+  /** The URL of a read with which a person's account can be tested. */
+  readonly probeUrl?: string;
 }
 
 const maxDescriptionLength = 1024;

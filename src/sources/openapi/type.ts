@@ -17,9 +17,9 @@ export const openapiType: SourceType = {
       };
     }),
   systems: ({ apis }) =>
-    apis.map(({ name, spec, baseUrl, basePath, serverVariables, headers, query, basic, oauth }) => ({
+    apis.map(({ name, spec, baseUrl, basePath, serverVariables, headers, query, basic, oauth, perUser }) => ({
       name,
       target: [baseUrl ?? spec, basePath, serverVariables],
-      credentials: [headers, query, basic, oauth],
+      credentials: [headers, query, basic, oauth, ...(perUser ? [perUser] : [])],
     })),
 };
