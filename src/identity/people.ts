@@ -50,6 +50,11 @@ export class People {
     return row && toPerson(row);
   }
 
+  /** Everyone who has this email. The one who signed in last comes last. */
+  allWithEmail(email: string): Promise<Person[]> {
+    return withEmail(this.#store.db, storable(email.toLowerCase()));
+  }
+
   /** The person who has this email now. If there is none, one is added, and the first to sign in with it becomes them. */
   withEmail(typed: string): Promise<Person> {
     const email = emailOf(typed);

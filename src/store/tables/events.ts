@@ -8,7 +8,7 @@ export interface EventRow {
   /** A person's email, an operator token's name, or the user of the terminal. */
   actor: string;
   actor_id: string | null;
-  via: "cli" | "api" | "dashboard" | "library" | "gateway";
+  via: "cli" | "api" | "dashboard" | "slack" | "library" | "gateway";
   /** Such as `token.create`. */
   action: string;
   target: string;

@@ -1,5 +1,5 @@
 import { isJsonObject, isLongerThan, type JsonObject, toJson } from "../../../lib/json.ts";
-import { redactedMarker, type Secrets } from "../../../lib/secrets.ts";
+import { redactedMarker, type Scrubber } from "../../../lib/secrets.ts";
 import { isContent } from "../../../model/content.ts";
 import type { Preview } from "../../../model/preview.ts";
 import { redact } from "../../../model/redact.ts";
@@ -22,7 +22,7 @@ const maxHiddenValues = 100;
 const parts = ["before", "after", "diff", "value", "error"] as const;
 
 /** Makes plain JSON of what a tool's `preview` gave, without the gateway's secrets or fields named like credentials. */
-export function contentOf(given: unknown, secrets: Secrets): PreviewContent {
+export function contentOf(given: unknown, secrets: Scrubber): PreviewContent {
   if (isLongerThan(given, maxInputLength)) return tooLarge(maxInputLength);
   const keys = isJsonObject(given) ? Object.keys(given).sort().join() : "";
   const { before = null, after = null, diff } = Object(given);

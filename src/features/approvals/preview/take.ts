@@ -1,5 +1,5 @@
 import { messageOf } from "../../../lib/errors.ts";
-import type { Secrets } from "../../../lib/secrets.ts";
+import type { Scrubber, Secrets } from "../../../lib/secrets.ts";
 import { previewSeconds } from "../../../model/preview.ts";
 import type { PreviewCall } from "../../../pipeline/preview.ts";
 import { maskValue } from "../../../policy/masks/masks.ts";
@@ -45,12 +45,15 @@ export async function takePreview(
 }
 
 async function contentFrom(call: PreviewCall, secrets: Secrets): Promise<PreviewContent | undefined> {
+  const scrubber = (): Scrubber => secrets.of(call.invocation.caller.personId);
   try {
     const given = await call.take(previewSeconds);
     if (given instanceof Error) throw given;
-    return given === undefined ? undefined : bounded(mapParts(contentOf(given, secrets), (part) => masked(part, call)));
+    return given === undefined
+      ? undefined
+      : bounded(mapParts(contentOf(given, scrubber()), (part) => masked(part, call)));
   } catch (thrown) {
-    const reason = masked(secrets.scrub(messageOf(call.egress.refusal ?? thrown)), call);
+    const reason = masked(scrubber().scrub(messageOf(call.egress.refusal ?? thrown)), call);
     return { kind: "value", error: reason.slice(0, maxErrorLength).toWellFormed() };
   }
 }
