@@ -1,3 +1,4 @@
+export type { GrantRecord } from "./features/approvals/grants/record.ts";
 export type { ApprovalFilter } from "./features/approvals/listing.ts";
 export type { ApprovalRecord } from "./features/approvals/record.ts";
 export type { ApproveOptions } from "./features/approvals/service.ts";

@@ -15,6 +15,8 @@ import { dashboard } from "./commands/dashboard.ts";
 import { doctor } from "./commands/doctor.ts";
 import { eventsExport } from "./commands/events/export.ts";
 import { eventsList } from "./commands/events/list.ts";
+import { grantsList } from "./commands/grants/list.ts";
+import { grantsRevoke } from "./commands/grants/revoke.ts";
 import { init } from "./commands/init.ts";
 import { mcpServe } from "./commands/mcp/serve.ts";
 import { serverCommands } from "./commands/mcp/servers.ts";
@@ -44,6 +46,7 @@ export function program(): Command {
     group("tokens", "manage callers' and operators' tokens", [tokensCreate, tokensList, tokensRotate, tokensRevoke]),
     group("people", "manage the people who sign in or own tokens", peopleCommands),
     group("approvals", "decide on gated calls", [approvalsList, approvalsShow, approvalsApprove, approvalsReject]),
+    group("grants", "see and revoke what approvers have allowed in advance", [grantsList, grantsRevoke]),
     group("calls", "read the audit trail", [callsList, callsShow, callsExport]),
     group("events", "read the trail of administrative acts", [eventsList, eventsExport]),
     group("store", "back up, move or re-encrypt the store", [storeBackup, storeCopy, storeRotateKey]),

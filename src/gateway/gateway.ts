@@ -1,4 +1,5 @@
 import type { IncomingMessage, ServerResponse } from "node:http";
+import { GrantService } from "../features/approvals/grants/service.ts";
 import { ApprovalService } from "../features/approvals/service.ts";
 import { auditFeature } from "../features/audit/audit.ts";
 import { CallLog } from "../features/audit/calls.ts";
@@ -42,6 +43,7 @@ export interface Gateway {
 
   /** The approval queue, from the operator's side. Never put these within a caller's reach. */
   readonly approvals: Pick<ApprovalService, "list" | "get" | "approve" | "reject">;
+  readonly grants: Pick<GrantService, "list" | "revoke">;
   readonly tokens: Pick<Tokens, "create" | "list" | "rotate" | "revoke">;
   /** The audit trail. */
   readonly calls: Pick<CallLog, "list" | "get">;
@@ -95,6 +97,7 @@ export async function openGateway(options: GatewayOptions, mayRegisterLater: boo
       return gateway;
     },
     approvals: new ApprovalService(core, "library"),
+    grants: new GrantService(core),
     tokens: core.tokens,
     calls: {
       list: (filter, limit) => trail.flush().then(() => calls.list(filter, limit)),

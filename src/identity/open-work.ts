@@ -10,8 +10,8 @@ import { runsTopic } from "../store/tables/runs.ts";
 const reason = "Its person was disabled.";
 
 /**
- * Cancels a person's agent runs, and their requests that have not begun to run. Call it in the transaction that
- * disables them, and `announceCancelledWork` after the commit.
+ * Cancels a person's agent runs and their requests that have not begun to run, and ends the grants that they hold or
+ * gave. Call it in the transaction that disables them, and `announceCancelledWork` after the commit.
  */
 export async function cancelOpenWork(store: Store, db: Kysely<Tables>, personId: string): Promise<void> {
   await store.lock(db, lockOf(personId));
@@ -35,6 +35,7 @@ export async function cancelOpenWork(store: Store, db: Kysely<Tables>, personId:
     .where("person_id", "=", personId)
     .where("status", "in", ["running", "suspended"])
     .execute();
+  await db.deleteFrom("approval_grants").where("people", "like", `%"${personId}"%`).execute();
 }
 
 /** Wakes whoever waits for, or works on, what `cancelOpenWork` cancelled, in every process. */

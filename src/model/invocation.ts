@@ -23,8 +23,10 @@ export interface ApprovalRef {
   readonly decidedBy: string;
   /** The reply to an `ask_human`. */
   readonly answer?: string;
-  /** The call that asked for the approval. */
-  readonly requestCallId: string;
+  /** The call that asked for the approval. Absent under a grant. */
+  readonly requestCallId?: string;
+  /** The grants that passed the call, which no human saw. `id` is then the request that left the first of them. */
+  readonly grants?: readonly string[];
   /** The gates that its votes satisfied. */
   readonly gates?: readonly Gate[];
 }

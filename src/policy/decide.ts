@@ -145,8 +145,17 @@ export function outerCall({ parent }: Pick<Invocation, "parent">): Invocation | 
   return parent?.tool.traits.relays ? outerCall(parent) : parent;
 }
 
+/** Every gate that the tool's definition and its overrides can put on a call. */
+export function possibleOwnGates(tool: Tool): Gate[] {
+  return ownGates(tool, {}, () => true);
+}
+
 /** The gates that the tool's definition and its overrides put on this call. */
-function ownGates(tool: Tool, { predicate }: CallFacts, holds: (condition: Condition) => boolean): Gate[] {
+function ownGates(
+  tool: Tool,
+  { predicate }: Pick<CallFacts, "predicate">,
+  holds: (condition: Condition) => boolean,
+): Gate[] {
   const { risk, hitlMode, when } = tool;
   if (hitlMode === "none") return [];
   const rules = when?.flatMap((condition) => {

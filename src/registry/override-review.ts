@@ -151,7 +151,7 @@ function unknownArgument({ reads }: Condition, definitions: readonly Definition[
 }
 
 /** The first step of a path that a schema lacks, and the names that it has there. */
-function missingStep(root: unknown, path: readonly string[]): { depth: number; names: string[] } | undefined {
+export function missingStep(root: unknown, path: readonly string[]): { depth: number; names: string[] } | undefined {
   let schema = root;
   for (const [depth, step] of path.entries()) {
     const names = namesIn(schema);

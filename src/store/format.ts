@@ -6,6 +6,7 @@ import { type ChangeTables, createChangeTables } from "./tables/changes.ts";
 import { createEventTables, type EventTables } from "./tables/events.ts";
 import { createFeedTables, type FeedTables } from "./tables/feed.ts";
 import { migrateToFormat2 } from "./tables/format-2.ts";
+import { createGrantTables, type GrantTables } from "./tables/grants.ts";
 import { helpdeskTablesAt } from "./tables/helpdesk.ts";
 import { createNoteTables, type NoteTables } from "./tables/notes.ts";
 import { createOAuthTables, type OAuthTables } from "./tables/oauth.ts";
@@ -27,6 +28,7 @@ export interface Tables
     ChangeTables,
     EventTables,
     FeedTables,
+    GrantTables,
     UpstreamTables,
     NoteTables,
     OAuthTables,
@@ -74,6 +76,7 @@ export const migrations: readonly Migration[] = [
     createSignInTables,
     createEventTables,
     createFeedTables,
+    createGrantTables,
     createOAuthTables,
     createAccountTables,
   ],

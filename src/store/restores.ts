@@ -26,7 +26,7 @@ export class RestoreGuard {
     this.#log = log;
   }
 
-  /** If the store was restored, makes its approved calls pending again and flags all open work. */
+  /** If the store was restored, makes its approved calls pending again, flags all open work and ends all grants. */
   async check(): Promise<void> {
     const location = await this.#location();
     // Read before the store's own count, which is always raised first.
@@ -104,6 +104,8 @@ async function flagOpenWork(db: Kysely<Tables>): Promise<number> {
       decided_by: null,
       decision: null,
       warning: null,
+      ballot: null,
+      revision: sql`coalesce(revision, 0) + 1`,
     })
     .where((is) =>
       is.or([
@@ -117,6 +119,8 @@ async function flagOpenWork(db: Kysely<Tables>): Promise<number> {
     .set({ restored_at: now, holder: null, due_at: 0 })
     .where("status", "in", ["running", "suspended"])
     .executeTakeFirst();
+  // A grant may have been used up or revoked since.
+  await db.deleteFrom("approval_grants").execute();
   await db.deleteFrom("servers").execute();
   return Number(requests.numUpdatedRows + runs.numUpdatedRows);
 }

@@ -17,9 +17,10 @@ export const sealedTables: readonly SealedTable[] = [
   sealed(
     "approvals",
     ["id"],
-    ["request", "deployment", "decision", "warning", "preview", "outcome"],
+    ["request", "deployment", "decision", "ballot", "warning", "preview", "outcome"],
     ({ id }, column) => placeOf(id, column),
   ),
+  sealed("approval_grants", ["id"], ["terms", "deployment"], ({ id }, column) => placeOf(id, column)),
   sealed("agent_runs", ["id"], ["request", "deployment", "activity", "warning", "outcome"], ({ id }, column) =>
     placeOf(id, column),
   ),

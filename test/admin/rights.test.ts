@@ -20,12 +20,18 @@ const open = {
     "GET tokens",
     "GET tokens/:id/view",
     "GET approvals",
+    "GET approvals/summary",
     "GET approvals/:id",
+    // These check each vote themselves, once its body is valid: see test/approvals/quorum.test.ts.
+    "POST approvals/:id/reject",
+    "POST approvals/decide",
+    "GET grants",
+    "DELETE grants/:id",
     "GET calls",
     "GET calls/export",
     "GET calls/:id",
   ],
-  approve: ["POST approvals/:id/approve", "POST approvals/:id/reject"],
+  approve: ["POST approvals/:id/approve"],
   auditOrManage: ["GET overview", "GET audit-events"],
 };
 

@@ -4,6 +4,7 @@ import { text } from "node:stream/consumers";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { Dialogue } from "../../src/cli/commands/agent/dialogue.ts";
 import { Terminal } from "../../src/cli/commands/agent/terminal.ts";
+import { ApprovalService } from "../../src/features/approvals/service.ts";
 import { openCore } from "../../src/gateway/core.ts";
 import { coreOf } from "../../src/gateway/gateway.ts";
 import { localCaller } from "../../src/model/principal.ts";
@@ -58,6 +59,21 @@ describe("at a terminal", () => {
     const { say, reply, screen, ran } = await sitDown([calls(["refund"], ["refund"]), "Done."]);
     await Promise.all([say("Help."), reply("Approve?", "y")]);
     expect([ran.length, screen.err]).toEqual([1, expect.stringContaining("It did not run again.")]);
+  });
+
+  test("a yes short of the quorum waits for the other vote, and its grant passes the agent's next call", async () => {
+    const policy = { rules: [{ name: "two", tools: ["refund"], effect: "approve", quorum: 2 }] };
+    const script = [calls(["refund", { n: 1 }]), calls(["refund", { n: 2 }]), calls(["refund", { n: 3 }]), "Done."];
+    const { say, reply, screen, ran, gateway } = await sitDown(script, { policy });
+    const { id } = await gateway.tokens.create({ name: "second", operator: true });
+    const second = new ApprovalService(coreOf(gateway), "dashboard", undefined, { caller: localCaller(id) });
+    const said = say("Help.");
+    await reply("Approve?", "y");
+    await until(() => screen.err.includes("It has 1 of 2"));
+    const [request] = await gateway.approvals.list();
+    expect(ran).toEqual([]);
+    for (const voter of [gateway.approvals, second]) await voter.approve(request.id, { grant: { forSeconds: 60 } });
+    expect([await said, ran.length, screen.err.match(/Approve\?/g).length]).toEqual([true, 3, 1]);
   });
 
   test("a question is answered", async () => {

@@ -1,6 +1,10 @@
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
+import { Ballots } from "../../src/features/approvals/ballots.ts";
+import { Claims } from "../../src/features/approvals/claims.ts";
 import { ApprovalQueue } from "../../src/features/approvals/queue.ts";
+import { Tally } from "../../src/features/approvals/quorum.ts";
+import { localVoter } from "../../src/features/approvals/voter.ts";
 import { markCollected } from "../../src/features/durable/collect.ts";
 import { content, ToolError } from "../../src/index.ts";
 import { Result } from "../../src/model/result.ts";
@@ -328,9 +332,10 @@ export function approvalsContract(fresh) {
     });
 
     async function perform(store, queue, act, request, now) {
+      const claims = new Claims(store, queue.now);
       if (act === "renew") {
         if (request.status === "running" && request.due > now) request.due = now + 30_000;
-        return queue.renew([request.id]);
+        return claims.renew([request.id]);
       }
       if (act === "collect") {
         if (isOpen(request)) return undefined;
@@ -346,13 +351,16 @@ export function approvalsContract(fresh) {
       if (isOpen(request) && request.due <= now) return undefined;
       const expected = model[act](request, now);
       if (act === "finish")
-        return request.claim && queue.finish(request.claim, new Result({ ok: true, value: 1 }), "call");
-      if (act === "start") return request.claim && expect(await queue.start(request.claim)).toBe(expected);
+        return request.claim && claims.finish(request.claim, new Result({ ok: true, value: 1 }), "call");
+      if (act === "start") return request.claim && expect(await claims.start(request.claim)).toBe(expected);
+      const read = await queue.get(request.id);
+      const tally = new Tally({ gates: read.tally.gates, votes: [localVoter()] }, {});
+      const vote = (more) => new Ballots({ store }, queue.now).save(read, { tally, decision: {}, ...more });
       const tried = {
-        approve: () => queue.decide(request.id, { status: "approved", by: { caller: { id: "a", kind: "app" } } }),
-        reject: () => queue.decide(request.id, { status: "rejected", by: { caller: { id: "b", kind: "app" } } }),
+        approve: () => vote(),
+        reject: () => vote({ rejectedBy: "b" }),
         cancel: () => queue.cancel(request.id, "why"),
-        claim: () => queue.claim(request.id),
+        claim: () => claims.claim(request.id),
       }[act];
       const winners = (await Promise.all([tried(), tried()])).filter(Boolean);
       expect(winners).toHaveLength(Number(expected));

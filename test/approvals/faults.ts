@@ -39,17 +39,7 @@ export async function survivesFaults({ store, servers: serverCount, calls, kills
   /** Tries again, on any server, until one answers with something other than a store that is down. */
   const call = (name, args) =>
     persist(async () => {
-      const response = await fetch(servers[roll(serverCount)].mcpUrl, {
-        method: "POST",
-        headers: {
-          authorization: `Bearer ${token}`,
-          "content-type": "application/json",
-          accept: "application/json, text/event-stream",
-          "mcp-protocol-version": "2025-11-25",
-        },
-        body: JSON.stringify({ jsonrpc: "2.0", id: 1, method: "tools/call", params: { name, arguments: args } }),
-      });
-      const answer = JSON.parse((await response.json()).result.content[0].text);
+      const answer = await callOver(servers[roll(serverCount)], token, name, args);
       if (answer.code === "UPSTREAM_ERROR" && !answer.error.includes("audit trail")) throw new Error(answer.error);
       return answer;
     });
@@ -120,7 +110,22 @@ export async function survivesFaults({ store, servers: serverCount, calls, kills
   return tally;
 }
 
-async function persist(attempt) {
+/** Makes one call over MCP, with no session, and gives its value or its error. */
+export async function callOver(server, token, name, args) {
+  const response = await fetch(server.mcpUrl, {
+    method: "POST",
+    headers: {
+      authorization: `Bearer ${token}`,
+      "content-type": "application/json",
+      accept: "application/json, text/event-stream",
+      "mcp-protocol-version": "2025-11-25",
+    },
+    body: JSON.stringify({ jsonrpc: "2.0", id: 1, method: "tools/call", params: { name, arguments: args } }),
+  });
+  return JSON.parse((await response.json()).result.content[0].text);
+}
+
+export async function persist(attempt) {
   for (let tries = 1; ; tries++) {
     try {
       return await attempt();

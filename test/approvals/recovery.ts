@@ -1,7 +1,7 @@
 import { join } from "node:path";
 import { expect, test, vi } from "vitest";
 import { z } from "zod";
-import { ApprovalQueue } from "../../src/features/approvals/queue.ts";
+import { Claims } from "../../src/features/approvals/claims.ts";
 import { ApprovalService } from "../../src/features/approvals/service.ts";
 import { coreOf } from "../../src/gateway/gateway.ts";
 import { ToolError } from "../../src/index.ts";
@@ -65,6 +65,24 @@ export function recoveryContract(freshStore) {
     const restored = way === "pointed at" ? backup : await fresh();
     if (restored !== backup) await copy(backup, restored, "move");
     await expectAskedAgain(restored, ids);
+  });
+
+  test("a backup keeps no vote and no grant, either of which may have been used since", async () => {
+    const [store, backup] = [await fresh(), newFile()];
+    const policy = {
+      rules: [{ name: "two", tools: ["refund"], when: "args.amount > 9", effect: "approve", quorum: 2 }],
+    };
+    const shop = await startShop({ store, policy });
+    const [granted, voted] = [await shop.ask({ amount: 1 }), await shop.ask({ amount: 10 })];
+    await shop.approvals.approve(granted, { grant: { forSeconds: 600, uses: 1 } });
+    await shop.approvals.approve(voted);
+    await copy(store, backup, "backup");
+    const restored = await startShop({ store: backup, policy });
+    const state = async (at) => [(await at.grants.list()).length, (await at.approvals.get(voted)).gates[1].approved_by];
+    expect([await state(shop), await state(restored)]).toEqual([
+      [1, ["operator"]],
+      [0, []],
+    ]);
   });
 
   test("after a move the copy runs what was approved, and the original does not", async () => {
@@ -149,13 +167,13 @@ export function recoveryContract(freshStore) {
     const store = await fresh();
     const { approved } = await leaveOpenRequests(store);
     const opened = await open(store);
-    const queue = new ApprovalQueue(opened);
-    const stale = await queue.claim(approved);
+    const claims = new Claims(opened);
+    const stale = await claims.claim(approved);
     await opened.db.updateTable("approvals").set({ due_at: 1 }).where("id", "=", approved).execute();
     const shop = await startShop({ store });
     expect(codeOf(await shop.collect(approved))).toBe("ok");
-    expect(await queue.start(stale)).toBe(false);
-    await queue.finish(stale, new Result({ ok: true, value: "stale" }), "call");
+    expect(await claims.start(stale)).toBe(false);
+    await claims.finish(stale, new Result({ ok: true, value: "stale" }), "call");
     expect([(await shop.collect(approved)).value, shop.refunds]).toEqual([{ refunded: 2 }, [{ amount: 2 }]]);
   });
 

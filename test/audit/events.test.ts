@@ -75,6 +75,11 @@ test("every writing route of the admin API records its act, and no secret", asyn
     id: await gateway.ask({ amount: 3 }),
     body: { reason: secret },
   });
+  await act("POST approvals/decide", "approval.approve", {
+    body: { ids: [await gateway.ask({ amount: 4 })], action: "approve" },
+  });
+  const { grant_id } = await gateway.approvals.approve(await gateway.ask({ amount: 6 }), { grant: { forSeconds: 60 } });
+  await act("DELETE grants/:id", "grant.revoke", { id: grant_id });
   await act("PATCH overrides/:pattern", "override.set", { id: "refund", body: { tier: "admin" } });
   await act("DELETE overrides/:pattern", "override.remove", { id: "refund" });
   const { url } = await gateway.listen(0);
@@ -130,6 +135,10 @@ test("every administrative command records its act, and no secret", async () => 
   await act("people enable", "person.enable", "boss@example.com");
   await act("approvals approve", "approval.approve", await gateway.ask({ amount: 1 }));
   await act("approvals reject", "approval.reject", await gateway.ask({ amount: 2 }), "--reason", secret);
+  const { grant_id } = await gateway.approvals.approve(await gateway.ask({ amount: 3 }), {
+    grant: { forSeconds: 600 },
+  });
+  await act("grants revoke", "grant.revoke", grant_id);
   await act("store backup", "store.backup", "backup.db");
   await act("store copy", "store.copy", "copy.db");
   appendFileSync(join(folder, "habits.json"), "{}");

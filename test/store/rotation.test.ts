@@ -52,6 +52,7 @@ test("whatever encrypts is known to store only in listed columns, or not to stor
   const listed = [
     ...["credentials/login/stored-login.ts", "features/catalogue/results/kept.ts", "identity/open-work.ts"],
     ...["features/agent/admission.ts", "features/agent/queue.ts", "features/approvals/queue.ts"],
+    ...["features/approvals/ballots.ts", "features/approvals/claims.ts", "features/approvals/grants/store.ts"],
     ...["features/oauth-server/adapter.ts", "features/sign-in/sign-ins.ts"],
     ...["store/cipher.ts", "store/rotation.ts", "store/sealed.ts"],
   ];

@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { failure, type Outcome, success } from "../../model/outcome.ts";
-import { isUnclaimed, unclaimed } from "../approvals/answer.ts";
+import { awaited, isUnclaimed, unclaimed } from "../approvals/answer.ts";
 import type { Approval } from "../approvals/approval.ts";
 import type { ApprovalQueue } from "../approvals/queue.ts";
 import { resendMs } from "../durable/join.ts";
@@ -61,7 +61,7 @@ export async function effectsOf(steps: readonly Step[], approvals: ApprovalQueue
 function waitingFor(approval: Approval): string {
   const { status, call, row } = approval;
   if (status === "pending") {
-    return `The agent is waiting for a human to ${call.isQuestion ? "answer its question" : `approve ${row.tool}`}. Tell the user.`;
+    return `The agent is waiting for a human to ${call.isQuestion ? "answer its question" : `approve ${row.tool}`}.${awaited(approval)} Tell the user.`;
   }
   return `The agent is waiting for ${row.tool}. ${isUnclaimed(approval, Date.now()) ? unclaimed(approval) : "It is approved."}`;
 }

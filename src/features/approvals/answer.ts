@@ -23,7 +23,7 @@ function answerByStatus(approval: Approval, now: number): Outcome {
     case "pending": {
       const what = approval.call.isQuestion
         ? "A human has been asked, and has not answered yet."
-        : `${row.tool} has not run: it needs a human's approval.`;
+        : `${row.tool} has not run: it needs a human's approval.${awaited(approval)}`;
       return failure("APPROVAL_PENDING", `${what} Tell the user. ${poll}`, facts);
     }
     case "approved":
@@ -63,6 +63,12 @@ function answerByStatus(approval: Approval, now: number): Outcome {
     case "done":
       return withEdits(approval);
   }
+}
+
+/** What the rules say of a pending request, and how many of its approvals are in. Each sentence follows a space. */
+export function awaited({ tally }: Approval): string {
+  const messages = new Set(tally.gates.flatMap(({ message }) => message ?? []));
+  return [...messages, tally.progress && `It has ${tally.progress}.`].map((text) => text && ` ${text}`).join("");
 }
 
 export function isUnclaimed({ status, row }: Approval, now: number): boolean {

@@ -1,18 +1,44 @@
-import { autoApproveRule } from "../../model/decision.ts";
+import { autoApproveRule, type Decision } from "../../model/decision.ts";
 import { isToolError } from "../../model/errors.ts";
 import { Result } from "../../model/result.ts";
-import type { RunningCall, Stage } from "../../pipeline/call.ts";
+import type { Next, RunningCall, Stage } from "../../pipeline/call.ts";
+import type { GrantPasses } from "./grants/passes.ts";
 import type { Requests } from "./requests.ts";
 
-/** Queues a call that the policy says needs approval. Only the runner takes such a call further, once it is approved. */
-export function approvalGate(requests: Requests): Stage {
+/** The last of the rules of a gated call that grants let through. */
+const grantRule = "grant";
+
+/** Holds back a call that the policy says needs approval. Only a grant, or the runner once it is approved, takes it further. */
+export function approvalGate(requests: Requests, passes: GrantPasses): Stage {
+  /** A nested call cannot wait for a human, so its decision is a denial, which stands unless a grant passes it. */
+  async function hold(call: RunningCall, decision: Decision, next: Next): Promise<Result> {
+    const { invocation } = call;
+    const { gates = [] } = decision;
+    // Middleware that tries a granted call again takes no second use.
+    if (call.execution) return call.execution;
+    // The runner reads the decision, and opens the request again.
+    if (invocation.approval) return Result.failure("APPROVAL_PENDING", "The rules now ask for more than was approved.");
+    try {
+      const approval = await passes.take(invocation, gates, (db) => requests.isQueued(invocation, db));
+      if (approval) {
+        const rules = [...gates.map(({ rule }) => rule), grantRule];
+        return next({ ...invocation, approval, decision: { effect: "allow", rules } });
+      }
+      return decision.effect === "deny" ? Result.denied(decision) : await requests.ask(call);
+    } catch (error) {
+      return queueIsDown(call, error);
+    }
+  }
+
   return (invocation, next, call) => {
     const { decision } = invocation;
-    const isDown = (error: unknown): Result => queueIsDown(call, error);
-    if (decision?.effect === "approve") return requests.ask(call).catch(isDown);
+    if (decision && decision.effect !== "allow") return hold(call, decision, next);
     if (!decision?.rules.includes(autoApproveRule)) return next(invocation);
     // `auto_approve` does not release a call that is queued already.
-    return requests.join(call).then((queued) => queued ?? next(invocation), isDown);
+    return requests.join(call).then(
+      (queued) => queued ?? next(invocation),
+      (error: unknown) => queueIsDown(call, error),
+    );
   };
 }
 

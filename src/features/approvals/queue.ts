@@ -1,19 +1,14 @@
-import { type Kysely, sql, type UpdateObject, type UpdateQueryBuilder, type UpdateResult } from "kysely";
+import type { Kysely } from "kysely";
 import { requireEnabled } from "../../identity/open-work.ts";
 import { randomId } from "../../lib/ids.ts";
-import type { Result } from "../../model/result.ts";
-import { resultToText } from "../../model/stored-outcome.ts";
 import type { Tables } from "../../store/format.ts";
-import { placeOf, sealJson } from "../../store/sealed.ts";
+import { sealJson } from "../../store/sealed.ts";
 import type { Store } from "../../store/store.ts";
 import { type ApprovalRow, type ApprovalStatus, approvalsTopic } from "../../store/tables/approvals.ts";
 import type { DeploymentRecord } from "../durable/deployment/deployment.ts";
-import { isJoinedBy, uncollectedMs } from "../durable/join.ts";
-import { leaseMs } from "../durable/lease.ts";
-import { Approval, type ApprovalDecision, type GatedCall, openStatuses } from "./approval.ts";
-import { type Approver, voterOf } from "./voter.ts";
-
-const unclaimed = { claim: null, due_at: sql<number>`expires_at`, expires_at: null };
+import { isJoinedBy } from "../durable/join.ts";
+import { Approval, type GatedCall, openStatuses } from "./approval.ts";
+import { unclaimed } from "./claims.ts";
 
 export interface NewRequest extends Pick<ApprovalRow, "owner" | "tool" | "fingerprint" | "identity"> {
   call: GatedCall;
@@ -27,19 +22,21 @@ export interface NewRequest extends Pick<ApprovalRow, "owner" | "tool" | "finger
   channels: readonly string[];
 }
 
-export interface Verdict extends ApprovalDecision {
-  status: "approved" | "rejected";
-  by: Approver;
+/** The lock under which a caller's requests are made and its grants are used. */
+export function lockOfOwner(owner: string): string {
+  return `approvals of ${owner}`;
 }
 
 /**
- * The state machine, on the store. Every step is one conditional update, so of several processes that try it, one wins.
+ * Makes, finds and ends requests. `Ballots` stores the votes on them, and `Claims` the steps of a run. Every step is one
+ * conditional update, so of several processes that try it, one wins.
  *
  *     pending → approved → running → done
  *        ├→ rejected          └→ interrupted
  *        └→ expired | cancelled (from approved too)
  *
- * A claimed call that has not started goes back to approved when its lease lapses, or to pending if its edit is refused.
+ * A claimed call that has not started goes back to approved when its lease lapses, or to pending if its edit is
+ * refused or its votes no longer suffice.
  */
 export class ApprovalQueue {
   readonly #store: Store;
@@ -55,7 +52,7 @@ export class ApprovalQueue {
     const { call, deployment, isOwn, needsRequest, lifetimeMs, maxOpen, channels, ...keys } = request;
     await this.sweep();
     const result = await this.#store.db.transaction().execute(async (db) => {
-      await this.#store.lock(db, `approvals of ${keys.owner}`);
+      await this.#store.lock(db, lockOfOwner(keys.owner));
       await requireEnabled(this.#store, db, call.caller);
       const earlier = await this.joinable(keys.identity, isOwn, db);
       if (earlier) return { approval: earlier, isNew: false };
@@ -117,129 +114,21 @@ export class ApprovalQueue {
     return this.wrap(await read.executeTakeFirstOrThrow());
   }
 
-  /** Returns `undefined` when the request is no longer pending. `record` writes the audit row, in the same transaction. */
-  async decide(
-    id: string,
-    { status, by, ...decision }: Verdict,
-    record?: (db: Kysely<Tables>) => Promise<unknown>,
-  ): Promise<Approval | undefined> {
-    const decided = await this.#store.db.transaction().execute(async (db) => {
-      const now = this.now();
-      const moved = await this.#move(db, id, ["pending"], {
-        status,
-        decided_at: now,
-        decided_by: voterOf(by, {}).name,
-        decision: sealJson(this.#store.cipher, id, "decision", decision),
-        warning: null,
-      });
-      if (!moved) return undefined;
-      // A last-second approval must leave a server time to start the call.
-      const due = now + Math.min(moved.row.due_at - moved.row.created_at, uncollectedMs);
-      if (due > moved.row.due_at) await db.updateTable("approvals").set({ due_at: due }).where("id", "=", id).execute();
-      await record?.(db);
-      return moved;
-    });
-    if (decided) await this.#announce(id);
-    return decided;
-  }
-
   /** Withdraws a request that has not begun to run. */
   async cancel(id: string, reason: string): Promise<Approval | undefined> {
-    const moved = await this.#move(this.#store.db, id, ["pending", "approved"], {
-      status: "cancelled",
-      decision: sealJson(this.#store.cipher, id, "decision", { reason }),
-    });
-    if (!moved) return undefined;
-    await this.#announce(id);
-    await this.#store.restores.advance();
-    return moved;
-  }
-
-  /** The approved calls that wait for a server, oldest first. */
-  claimable(): Promise<Pick<ApprovalRow, "id" | "owner" | "tool" | "fingerprint">[]> {
-    return this.#store.db
-      .selectFrom("approvals")
-      .select(["id", "owner", "tool", "fingerprint"])
-      .where("status", "=", "approved")
-      .where("due_at", ">", this.now())
-      .where("needs_request", "=", 0)
-      .orderBy("decided_at")
-      .execute();
-  }
-
-  /** Takes an approved call for this process. Returns `undefined` when another took it first. */
-  claim(id: string): Promise<Approval | undefined> {
-    return this.#move(this.#store.db, id, ["approved"], {
-      status: "running",
-      claim: randomId("claim"),
-      expires_at: sql`due_at`,
-      due_at: this.now() + leaseMs,
-      warning: null,
-    });
-  }
-
-  /** Records that the handler is about to run. Returns false if the claim was lost, and then it must not run. */
-  async start(claimed: Approval): Promise<boolean> {
-    await this.#store.restores.advance();
-    const { numUpdatedRows } = await this.#updateClaimed(claimed)
-      .set({ started_at: this.now() })
-      .where("status", "=", "running")
-      .executeTakeFirst();
-    return numUpdatedRows > 0;
-  }
-
-  /** Makes a claimed call that has not started pending again, with a warning. */
-  async reopen(claimed: Approval, warning: string): Promise<void> {
-    await this.#updateClaimed(claimed)
-      .set({
-        ...unclaimed,
-        status: "pending",
-        updated_at: this.now(),
-        decided_at: null,
-        decided_by: null,
-        decision: null,
-        warning: this.#store.cipher.seal(warning, placeOf(claimed.id, "warning")),
-      })
-      .where("started_at", "is", null)
-      .execute();
-    await this.#announce(claimed.id);
-  }
-
-  /** Stores why this process does not run an approved call. */
-  async explain({ id }: Approval, warning: string): Promise<void> {
-    await this.#store.db
+    const now = this.now();
+    const row = await this.#store.db
       .updateTable("approvals")
-      .set({ warning: this.#store.cipher.seal(warning, placeOf(id, "warning")) })
+      .set({ status: "cancelled", decision: sealJson(this.#store.cipher, id, "decision", { reason }), updated_at: now })
       .where("id", "=", id)
-      .where("status", "=", "approved")
-      .execute();
+      .where("status", "in", ["pending", "approved"])
+      .where("due_at", ">", now)
+      .returningAll()
+      .executeTakeFirst();
+    if (!row) return undefined;
     await this.#announce(id);
-  }
-
-  async renew(ids: readonly string[]): Promise<void> {
-    await this.#store.db
-      .updateTable("approvals")
-      .set({ due_at: this.now() + leaseMs })
-      .where("id", "in", ids)
-      .where("status", "=", "running")
-      .execute();
-  }
-
-  /** Stores the outcome. It replaces `interrupted` if this process only stalled past its lease. */
-  async finish(claimed: Approval, result: Result, callId: string): Promise<void> {
-    const { outcome } = result;
-    const { id } = claimed;
-    await this.#updateClaimed(claimed)
-      .set({
-        status: "done",
-        updated_at: this.now(),
-        outcome: this.#store.cipher.seal(resultToText(result), placeOf(id, "outcome")),
-        code: outcome.ok ? null : outcome.error.code,
-        run_call_id: callId,
-      })
-      .where("status", "in", ["running", "interrupted"])
-      .execute();
-    await this.#announce(id);
+    await this.#store.restores.advance();
+    return this.wrap(row);
   }
 
   /** Ends overdue requests, and frees expired claims that never started. Writes only if there are any. */
@@ -293,28 +182,6 @@ export class ApprovalQueue {
 
   wrap(row: ApprovalRow): Approval {
     return new Approval(row, this.#store.cipher);
-  }
-
-  #updateClaimed({ id, row }: Approval): UpdateQueryBuilder<Tables, "approvals", "approvals", UpdateResult> {
-    return this.#store.db.updateTable("approvals").where("id", "=", id).where("claim", "=", row.claim);
-  }
-
-  async #move(
-    db: Kysely<Tables>,
-    id: string,
-    from: readonly ApprovalStatus[],
-    to: UpdateObject<Tables, "approvals">,
-  ): Promise<Approval | undefined> {
-    const now = this.now();
-    const row = await db
-      .updateTable("approvals")
-      .set({ ...to, updated_at: now })
-      .where("id", "=", id)
-      .where("status", "in", from)
-      .where("due_at", ">", now)
-      .returningAll()
-      .executeTakeFirst();
-    return row && this.wrap(row);
   }
 
   #announce(...ids: string[]): Promise<void> {

@@ -23,6 +23,8 @@ export interface Ballot {
   readonly votes: readonly Vote[];
 }
 
+export const needsAbility = "That needs a role that can approve.";
+
 /** A ballot's votes, counted gate by gate. It is pure: the voters' rights must have been looked up before. */
 export class Tally {
   readonly gates: readonly Gate[];
@@ -36,6 +38,10 @@ export class Tally {
     this.#caller = caller;
   }
 
+  get ballot(): Ballot {
+    return { gates: this.gates, votes: this.votes };
+  }
+
   /** A request whose gates are all gone still takes one approval. */
   get isMet(): boolean {
     return this.counted.length > 0 && this.gates.every((gate) => this.#isGateMet(gate));
@@ -44,6 +50,11 @@ export class Tally {
   /** The votes that count at some gate. */
   get counted(): Vote[] {
     return this.votes.filter((vote) => this.counts(vote));
+  }
+
+  /** What `decided_by` says of an approved request. */
+  get deciders(): string {
+    return this.counted.map(({ name }) => name).join(", ");
   }
 
   /** Such as "1 of 2 from finance". Empty when any one approver will do. */
@@ -71,7 +82,7 @@ export class Tally {
     const gates = this.#gatesToVoteAt();
     if (gates.length === 0 ? this.counts(voter) : gates.some((gate) => this.#countsAt(gate, voter))) return undefined;
     const rules = gates.filter(({ kind }) => kind === "rule");
-    if (rules.length === 0) return "That needs a role that can approve.";
+    if (rules.length === 0) return needsAbility;
     const needs = gates.map((gate) => `${gate.rule} needs ${gate.quorum} from ${approversOf(gate)}`).join(", and ");
     return `${this.#whyExcluded(voter)}: ${needs}.`;
   }
@@ -80,10 +91,13 @@ export class Tally {
   whyNotAwaited(voter: Voter): string | undefined {
     const refusal = this.refusalOf(voter);
     if (refusal || this.gates.length === 0) return refusal;
-    if (this.hasApproved(voter)) return `You have approved this already. It has ${this.progress || "your approval"}.`;
-    // The votes may all be in when a gate has been loosened, and then any further one completes the request.
-    const isAwaited = this.isMet || this.gates.some((gate) => !this.#isGateMet(gate) && this.#countsAt(gate, voter));
+    if (this.hasApproved(voter)) return `You have approved this already. It has ${this.progress}.`;
+    const isAwaited = this.gates.some((gate) => !this.#isGateMet(gate) && this.#countsAt(gate, voter));
     return isAwaited ? undefined : `It waits for others: it has ${this.progress}.`;
+  }
+
+  withoutGrantTerms(): Tally {
+    return new Tally({ gates: this.gates, votes: this.votes.map(({ grant: _, ...voter }) => voter) }, this.#caller);
   }
 
   hasApproved(voter: Voter): boolean {
@@ -111,7 +125,7 @@ export class Tally {
 
   #whyExcluded(voter: Voter): string {
     if (isRequester(voter, this.#caller)) return "You may not decide your own request";
-    if (!voter.canApprove) return "You have no role that can approve";
+    if (!voter.canApprove) return "That needs a role that can approve";
     if (voter.roles.length > 0) return "You may not decide this request";
     return `${voter.operatorId ? "This token" : "The CLI, like the library,"} is a member of no role, so it may not decide this request`;
   }

@@ -1,12 +1,14 @@
 import type { Secrets } from "../../lib/secrets.ts";
 import { isoTime } from "../../lib/time.ts";
 import type { Risk } from "../../model/gate.ts";
+import type { Preview } from "../../model/preview.ts";
 import { personOf } from "../../model/principal.ts";
 import { redact } from "../../model/redact.ts";
 import { type Descriptions, descriptionsOf } from "../../model/schema/descriptions.ts";
 import type { ApprovalStatus } from "../../store/tables/approvals.ts";
 import { isUnclaimed, unclaimed } from "./answer.ts";
 import type { Approval } from "./approval.ts";
+import { shownPreview } from "./preview/stored.ts";
 import type { Voter } from "./voter.ts";
 
 /** One reason why a request needs approval, and how far it is met. */
@@ -17,6 +19,14 @@ export interface GateRecord {
   quorum: number;
   approved_by: string[];
   message: string | null;
+}
+
+/** The grant that an approver asked for with their vote. */
+export interface GrantAskRecord {
+  by: string;
+  for_s: number;
+  uses: number | null;
+  when: string | null;
 }
 
 /** A request as an operator sees it. Times are ISO 8601. */
@@ -49,6 +59,8 @@ export interface ApprovalRecord {
   answer: string | null;
   /** What runs in place of `arguments`, and so what further votes are for. */
   edited_arguments: unknown;
+  /** What the call would do. Null for a reader who cannot approve it. */
+  preview: Preview | null;
   /** Rises whenever the arguments that would run change. A vote that names an earlier revision is refused. */
   revision: number;
   rules: string[];
@@ -56,6 +68,8 @@ export interface ApprovalRecord {
   gates: GateRecord[];
   /** Such as "1 of 2 from finance". Null when any one approver will do. */
   progress: string | null;
+  /** While it is pending. It leaves a grant only if a whole quorum asks for one. */
+  grants_asked: GrantAskRecord[];
   /** Whether the reader may vote, has not yet, and would count at a gate that is not satisfied. */
   can_decide: boolean;
   /** Why `can_decide` is false for a pending request. */
@@ -73,6 +87,7 @@ export interface ApprovalRecord {
 export function approvalRecord(approval: Approval, now: number, secrets: Secrets, viewer?: Voter): ApprovalRecord {
   const { row, call, decision, status, tally } = approval;
   const voter = status === "pending" ? viewer : undefined;
+  const seesPreview = !viewer || viewer.canApprove || tally.counts(viewer);
   const whyNot = voter && tally.whyNotAwaited(voter);
   const display = (args: unknown): unknown =>
     JSON.parse(secrets.scrubJson(JSON.stringify(status === "pending" ? args : redact(args, call.redact))));
@@ -99,6 +114,7 @@ export function approvalRecord(approval: Approval, now: number, secrets: Secrets
     reason: decision.reason ?? null,
     answer: decision.answer ?? null,
     edited_arguments: edited,
+    preview: seesPreview ? shownPreview(approval.preview, decision.args ?? call.args, status !== "pending") : null,
     revision: approval.revision,
     rules: tally.gates.map(({ rule }) => rule),
     gates: tally.gates.map((gate) => ({
@@ -109,6 +125,9 @@ export function approvalRecord(approval: Approval, now: number, secrets: Secrets
       message: gate.message ?? null,
     })),
     progress: tally.progress || null,
+    grants_asked: tally.counted.flatMap(({ name, grant }) =>
+      grant ? { by: name, for_s: grant.forSeconds, uses: grant.uses ?? null, when: grant.when ?? null } : [],
+    ),
     can_decide: voter !== undefined && whyNot === undefined,
     why_not: whyNot ?? null,
     code: status === "interrupted" ? "INTERNAL_ERROR" : row.code,

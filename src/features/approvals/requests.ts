@@ -1,10 +1,14 @@
+import type { Kysely } from "kysely";
 import type { Settings } from "../../config/settings.ts";
 import { canonicalJson } from "../../lib/json.ts";
+import type { Secrets } from "../../lib/secrets.ts";
 import { maxHoldSeconds } from "../../model/gate.ts";
 import type { Invocation } from "../../model/invocation.ts";
 import { ownerKey, type Principal } from "../../model/principal.ts";
 import { Result } from "../../model/result.ts";
 import type { RunningCall } from "../../pipeline/call.ts";
+import type { Pipeline } from "../../pipeline/pipeline.ts";
+import type { Tables } from "../../store/format.ts";
 import type { Store } from "../../store/store.ts";
 import { approvalsTopic } from "../../store/tables/approvals.ts";
 import type { Watch } from "../../store/waiting.ts";
@@ -14,12 +18,15 @@ import { answerFor, withNote } from "./answer.ts";
 import type { Approval, GatedCall } from "./approval.ts";
 import { fingerprintOf } from "./fingerprint.ts";
 import type { Notifier } from "./notify/notifier.ts";
+import { takePreview } from "./preview/take.ts";
 import type { ApprovalQueue } from "./queue.ts";
 import type { Runner } from "./runner.ts";
 
 export interface RequestParts {
   readonly store: Store;
   readonly deployment: Deployment;
+  readonly pipeline: Pick<Pipeline, "preview">;
+  readonly secrets: Secrets;
   readonly queue: ApprovalQueue;
   readonly runner: Runner;
   readonly notifier: Notifier;
@@ -60,6 +67,8 @@ export class Requests {
       return Result.failure("RATE_LIMITED", message, { retryAfterSeconds: 60 });
     }
     if (!found.isNew) return this.#answerRepeat(found.approval, call);
+    if (tool.definition.preview)
+      await takePreview(this.#parts, found.approval, this.#parts.pipeline.preview(invocation, invocation.id));
     notifier.trigger();
     return this.collect(found.approval, call, waitSecondsOf(invocation));
   }
@@ -69,6 +78,12 @@ export class Requests {
     const { invocation } = call;
     const earlier = await this.#parts.queue.joinable(this.#keysOf(invocation).identity, this.#isOwn(invocation));
     return earlier && this.#answerRepeat(earlier, call);
+  }
+
+  /** Whether an identical call has a request that stands for this one. A nested call collects no outcome, so only an open one does. */
+  async isQueued(invocation: Invocation, db: Kysely<Tables>): Promise<boolean> {
+    const earlier = await this.#parts.queue.joinable(this.#keysOf(invocation).identity, this.#isOwn(invocation), db);
+    return earlier !== undefined && (earlier.isOpen || invocation.decision?.effect === "approve");
   }
 
   /** Returns a request only to the caller who made it. */
@@ -85,11 +100,11 @@ export class Requests {
       watch(approvalsTopic, first.id);
       const current = (await queue.get(first.id)) ?? first;
       if (current.status !== "approved") return current;
-      startedHere ||= await runner.start(current, call.invocation.http);
+      if (await runner.start(current, call.invocation.http)) startedHere = true;
       return (await queue.get(first.id)) ?? current;
     };
     const isFinal = ({ isOpen }: Approval): boolean => !isOpen;
-    const wasStarted = ({ isOpen }: Approval): boolean => startedHere && isOpen;
+    const wasStarted = ({ isOpen, status }: Approval): boolean => startedHere && isOpen && status !== "pending";
     const wait = { read, isFinal, seconds, closing, wasStarted, isRunningHere: wasStarted };
     const approval = first.status === "pending" && seconds === 0 ? first : await waitForOutcome(store, call, wait);
     await markCollected(store, call, "approvals", approval);

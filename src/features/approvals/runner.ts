@@ -2,7 +2,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import type { Settings } from "../../config/settings.ts";
 import type { Directory } from "../../identity/directory.ts";
 import type { Log } from "../../lib/log.ts";
-import type { CallRequest } from "../../model/invocation.ts";
+import type { CallRequest, Invocation } from "../../model/invocation.ts";
 import { Result } from "../../model/result.ts";
 import type { RunningCall, Stage } from "../../pipeline/call.ts";
 import type { Registry } from "../../registry/registry.ts";
@@ -10,8 +10,11 @@ import type { Store } from "../../store/store.ts";
 import type { Deployment } from "../durable/deployment/deployment.ts";
 import { hasFreeSlot, renewEveryMs } from "../durable/lease.ts";
 import type { Approval } from "./approval.ts";
+import { Ballots } from "./ballots.ts";
+import { Claims } from "./claims.ts";
 import { requestedTool } from "./fingerprint.ts";
 import type { ApprovalQueue } from "./queue.ts";
+import { Tally } from "./quorum.ts";
 
 export interface RunnerParts {
   readonly queue: ApprovalQueue;
@@ -27,6 +30,8 @@ export interface RunnerParts {
 /** A call that this process has claimed. */
 interface Claim {
   readonly approval: Approval;
+  /** Its votes, as they were counted just before the run. */
+  readonly tally: Tally;
   /** Whether it may run. Set when it first reaches its handler. */
   start?: Promise<boolean>;
 }
@@ -34,6 +39,8 @@ interface Claim {
 /** Runs approved calls through the pipeline, each at most once. */
 export class Runner {
   readonly #parts: RunnerParts;
+  readonly #stored: Claims;
+  readonly #ballots: Ballots;
   readonly #starting = new Set<Promise<unknown>>();
   readonly #running = new Map<Claim, Promise<void>>();
   readonly #claims = new WeakMap<object, Claim>();
@@ -42,9 +49,11 @@ export class Runner {
 
   constructor(parts: RunnerParts) {
     this.#parts = parts;
+    this.#stored = new Claims(parts.store);
+    this.#ballots = new Ballots(parts);
     this.#renewal = setInterval(() => {
       if (this.#running.size === 0) return;
-      parts.queue
+      this.#stored
         .renew([...this.#running.keys()].map(({ approval }) => approval.id))
         .catch((err: unknown) => parts.log.warn({ err }, "A lease could not be renewed."));
     }, renewEveryMs).unref();
@@ -54,7 +63,7 @@ export class Runner {
   readonly stage: Stage = (invocation, next) => {
     const claim = invocation.approval && this.#claims.get(invocation.approval);
     if (!claim) return next(invocation);
-    claim.start ??= this.#parts.queue.start(claim.approval).catch((err: unknown) => {
+    claim.start ??= this.#stored.start(claim.approval).catch((err: unknown) => {
       this.#parts.log.error({ err }, `The start of ${claim.approval.id} could not be stored.`);
       return false;
     });
@@ -68,7 +77,7 @@ export class Runner {
   /** Starts every approved call that this process can, within each caller's share. */
   async startAll(): Promise<void> {
     const { queue, registry, settings } = this.#parts;
-    for (const row of await queue.claimable()) {
+    for (const row of await this.#stored.claimable()) {
       const owners = [...this.#running.keys()].map(({ approval }) => approval.row.owner);
       if (!hasFreeSlot(owners, row.owner)) continue;
       const approval = requestedTool(row, registry, settings().name) && (await queue.get(row.id));
@@ -107,7 +116,7 @@ export class Runner {
     if (!row.needs_request && (await deployment.isKeptByAnother(approval.deployment))) return false;
     const difference = deployment.differenceFrom(approval.deployment, tool);
     if (difference) {
-      if (!approval.warning) await queue.explain(approval, difference);
+      if (!approval.warning) await this.#stored.explain(approval, difference);
       return false;
     }
     const asked = approval.call;
@@ -115,12 +124,20 @@ export class Runner {
     if (!caller)
       await queue.cancel(id, "The requester's token was revoked, or has expired, or its person's access has ended.");
     await store.restores.check();
-    const claimed = caller && (await queue.claim(id));
+    const claimed = caller && (await this.#stored.claim(id));
     if (!claimed) return false;
     // Read from the claimed row, since the request may have been reopened and decided again meanwhile.
     const { decision } = claimed;
-    const ref = { id, decidedBy: claimed.row.decided_by ?? "", answer: decision.answer, requestCallId: asked.callId };
-    const claim: Claim = { approval: claimed };
+    const tally = await this.#ballots.recount(claimed);
+    // A request that was approved in store format 1 has no ballot, and its one approval stands.
+    if (claimed.row.ballot !== null && !tally.isMet) {
+      const warning = "It was approved, but has not run: an approver has lost access, or a rule now asks for more.";
+      await this.#stored.release(claimed, tally, warning);
+      return false;
+    }
+    const decidedBy = tally.deciders || (claimed.row.decided_by ?? "");
+    const ref = { id, decidedBy, answer: decision.answer, requestCallId: asked.callId, gates: tally.gates };
+    const claim: Claim = { approval: claimed, tally };
     this.#claims.set(ref, claim);
     const call = begin({
       tool,
@@ -145,7 +162,7 @@ export class Runner {
     const result = await call.result;
     for (let attempt = 1; ; attempt++) {
       try {
-        return await this.#store(claim, result, call.invocation.id);
+        return await this.#store(claim, result, call.invocation);
       } catch (err) {
         if (attempt === 1) this.#parts.log.error({ err }, `The outcome of ${id} could not be stored yet.`);
         if (this.#isStopped && attempt >= 3) return;
@@ -154,13 +171,16 @@ export class Runner {
     }
   }
 
-  #store({ approval, start }: Claim, result: Result, callId: string): Promise<void> {
+  #store({ approval, tally, start }: Claim, result: Result, { id: callId, decision }: Invocation): Promise<void> {
     const { outcome } = result;
-    const { queue } = this.#parts;
+    if (!start && decision?.effect === "approve") {
+      const stricter = new Tally({ gates: decision.gates ?? [], votes: tally.votes }, approval.call.caller);
+      return this.#stored.release(approval, stricter, "It was approved, but has not run: the rules now ask for more.");
+    }
     if (start || outcome.ok || outcome.error.code !== "INVALID_INPUT" || !approval.decision.args) {
-      return queue.finish(approval, result, callId);
+      return this.#stored.finish(approval, result, callId);
     }
     const refusal = `${approval.row.decided_by} approved it with edited arguments that the tool refuses, so it did not run.`;
-    return queue.reopen(approval, `${refusal} ${outcome.error.message}`);
+    return this.#stored.dropEdit(approval, `${refusal} ${outcome.error.message}`);
   }
 }

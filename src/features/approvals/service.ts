@@ -1,61 +1,73 @@
-import type { Settings } from "../../config/settings.ts";
+import { setImmediate as nextTurn } from "node:timers/promises";
+import type { Kysely } from "kysely";
 import { messageOf } from "../../lib/errors.ts";
-import { orderedId } from "../../lib/ids.ts";
-import { canonicalJson, isJsonObject, type JsonObject } from "../../lib/json.ts";
-import { redactedMarker, type Secrets } from "../../lib/secrets.ts";
+import type { JsonObject } from "../../lib/json.ts";
 import { isToolError, ToolError } from "../../model/errors.ts";
 import type { Entry } from "../../model/invocation.ts";
-import { unwrap } from "../../model/outcome.ts";
-import { compileSchema } from "../../model/schema/schema.ts";
-import type { Registry } from "../../registry/registry.ts";
-import { type Actor, libraryActor, recordEvent } from "../../store/events.ts";
-import { appendToFeed } from "../../store/feed.ts";
-import type { Store } from "../../store/store.ts";
-import type { CallRow } from "../../store/tables/audit.ts";
-import { callerFacts } from "../audit/caller-facts.ts";
+import { type Actor, libraryActor } from "../../store/events.ts";
+import type { Tables } from "../../store/format.ts";
+import type { ApprovalStatus } from "../../store/tables/approvals.ts";
 import type { Approval } from "./approval.ts";
-import { requestedTool } from "./fingerprint.ts";
+import { type BallotChange, type BallotParts, Ballots } from "./ballots.ts";
+import { checkEdit, type EditParts } from "./edit.ts";
+import { GrantStore } from "./grants/store.ts";
+import { agreedGrant, checkTerms } from "./grants/terms.ts";
 import { type ApprovalDetails, type ApprovalFilter, ApprovalListing } from "./listing.ts";
-import { ApprovalQueue, type Verdict } from "./queue.ts";
+import { type GrantTerms, needsAbility, Tally } from "./quorum.ts";
 import type { ApprovalRecord } from "./record.ts";
-import { type Approver, localApprover, localVoter, voterOf } from "./voter.ts";
+import { recordVote } from "./vote-trail.ts";
+import { type Approver, localApprover, localVoter, type Voter, voterOf } from "./voter.ts";
 
 export interface ApproveOptions {
-  /** Who decided, for the audit trail. */
+  /** Who decided, for the audit trail. Every name is the same voter. */
   by?: string;
   /** Runs the call with these in place of the ones that were sent. */
   arguments?: JsonObject;
   /** The reply to an `ask_human`. */
   answer?: string;
+  /** The request's `revision` when the approver read it. The vote is refused if it was edited since. */
+  revision?: number;
+  /** Also asks that further calls by this caller to this tool pass the request's gates. */
+  grant?: GrantTerms;
 }
 
-export interface ApprovalServiceParts {
-  readonly store: Store;
-  readonly secrets: Secrets;
-  /** Lets the tool itself check an edit, refinements included. Otherwise only the stored JSON Schema does. */
-  readonly registry?: Pick<Registry, "catalogue">;
-  readonly settings: () => Settings;
+export interface BulkDecision {
+  ids: readonly string[];
+  action: "approve" | "reject";
+  reason?: string;
+  /** Each request's `revision` when the approver read it, by id. */
+  revisions?: Readonly<Record<string, number>>;
 }
 
-const strict = { isStrict: true };
+export interface BulkResult {
+  id: string;
+  ok: boolean;
+  status?: ApprovalStatus;
+  error?: string;
+}
 
-/** Lists and decides requests. It needs only the store: a server that has the tool runs an approved call. */
+/** `grant_id` names the grant that this vote completed. */
+export type VoteRecord = ApprovalRecord & { grant_id: string | null };
+
+export type ApprovalServiceParts = BallotParts & EditParts;
+
+/** Takes votes on requests. It needs only the config and the store: a server that has the tool runs an approved call. */
 export class ApprovalService {
   readonly #parts: ApprovalServiceParts;
-  readonly #queue: ApprovalQueue;
+  readonly #ballots: Ballots;
+  readonly #grants: GrantStore;
   readonly #listing: ApprovalListing;
-  readonly #entry: Entry;
-  readonly #actor: Actor;
+  readonly #origin: { entry: Entry; actor: Actor };
   readonly #operator?: Approver;
 
-  /** `operator` is the signed-in approver. Without one, each decision names its own in `by`. */
+  /** `operator` is the signed-in approver. Without one, it votes as the CLI and the library do. */
   constructor(parts: ApprovalServiceParts, entry: Entry, actor: Actor = libraryActor, operator?: Approver) {
     this.#parts = parts;
-    this.#queue = new ApprovalQueue(parts.store);
-    this.#listing = new ApprovalListing(parts, operator ? voterOf(operator, parts.settings().roles) : localVoter());
+    this.#ballots = new Ballots(parts);
+    this.#grants = new GrantStore(parts.store);
+    this.#origin = { entry, actor };
     this.#operator = operator;
-    this.#entry = entry;
-    this.#actor = actor;
+    this.#listing = new ApprovalListing(parts, this.#voter());
   }
 
   list(filter?: ApprovalFilter): Promise<ApprovalRecord[]> {
@@ -67,90 +79,110 @@ export class ApprovalService {
     return this.#listing.get(id);
   }
 
-  /** Throws `ALREADY_EXISTS` when the request is no longer pending, and `INVALID_INPUT` for edits that its schema refuses. */
-  async approve(id: string, { by: name, arguments: edited, answer }: ApproveOptions = {}): Promise<ApprovalRecord> {
-    const by = this.#approver(name);
-    const approval = await this.#listing.find(id);
-    const { isQuestion, schema, args: sent } = approval.call;
-    if (isQuestion !== Boolean(answer?.trim())) {
-      throw new ToolError(
-        "INVALID_INPUT",
-        isQuestion ? `${id} is a question. Give an answer, or reject it.` : `${id} is a call, and takes no answer.`,
-      );
+  /**
+   * Casts a vote for a request, which stays pending until every gate is satisfied. Throws `FORBIDDEN` if this approver
+   * may not vote or the policy denies their edit, `INVALID_INPUT` for a bad edit or grant, and `ALREADY_EXISTS` if they
+   * have voted, or the request was edited meanwhile or is no longer pending.
+   */
+  async approve(id: string, options: ApproveOptions = {}): Promise<VoteRecord> {
+    const voter = this.#voter(options.by);
+    let { revision } = options;
+    for (;;) {
+      const { approval, tally } = await this.#open(id, voter);
+      revision ??= approval.revision;
+      if (revision !== approval.revision) {
+        const message = `The arguments of ${id} have changed, and your vote was not counted. Read it again.`;
+        throw new ToolError("ALREADY_EXISTS", message);
+      }
+      const change = await this.#withVote(approval, tally, voter, options);
+      const grant = agreedGrant(approval, change.tally, this.#parts.settings());
+      // A request that opens again must not leave a second grant on the same terms.
+      const stored = change.tally.isMet ? { ...change, tally: change.tally.withoutGrantTerms() } : change;
+      let grantId: string | undefined;
+      const saved = await this.#ballots.save(approval, stored, async (db, voted) => {
+        if (grant) grantId = await this.#grants.add(db, voted, grant, this.#origin.actor);
+        await this.#record(db, voted, voter, change.isRevised);
+      });
+      if (saved) return { ...(await this.#listing.record(saved)), grant_id: grantId ?? null };
     }
-    if (edited === undefined) return this.#decide(approval, { status: "approved", by, answer });
-    if (!isJsonObject(edited)) throw new ToolError("INVALID_INPUT", "The edited arguments must be an object.");
-    const json = canonicalJson(edited);
-    if (json.includes(redactedMarker) && !JSON.stringify(sent).includes(redactedMarker)) {
-      throw new ToolError(
-        "INVALID_INPUT",
-        `The edited arguments hold "${redactedMarker}", which only stands in for a value.`,
-      );
-    }
-    const args =
-      json === canonicalJson(sent) ? undefined : unwrap(await compileSchema(schema, "input").check(edited, strict));
-    if (args) await this.#checkWithTool(approval, args);
-    return this.#decide(approval, { status: "approved", by, answer, args: args as JsonObject | undefined });
   }
 
-  /** The caller is told the reason. */
+  /** One refusal ends a request, and the caller is told the reason. Whoever may approve it may refuse it. */
   async reject(id: string, { reason, by }: { reason: string; by?: string }): Promise<ApprovalRecord> {
-    if (typeof reason !== "string" || !reason.trim())
-      throw new ToolError("INVALID_INPUT", "Give a reason: the caller is told it.");
-    return this.#decide(await this.#listing.find(id), { status: "rejected", by: this.#approver(by), reason });
-  }
-
-  #approver(name = "operator"): Approver {
-    return this.#operator ?? localApprover(name);
-  }
-
-  /** If this process lacks the tool, the server that runs the call checks the edit instead. */
-  async #checkWithTool({ row }: Approval, args: unknown): Promise<void> {
-    const { registry, settings } = this.#parts;
-    const tool = registry && requestedTool(row, registry, settings().name);
-    if (!tool) return;
-    try {
-      unwrap(await tool.input.check(structuredClone(args), strict));
-    } catch (error) {
-      throw isToolError(error) ? error : new ToolError("INVALID_INPUT", this.#parts.secrets.scrub(messageOf(error)));
+    requireReason(reason);
+    const voter = this.#voter(by);
+    for (;;) {
+      const { approval, tally } = await this.#open(id, voter);
+      const change = { tally, decision: { args: approval.decision.args, reason }, rejectedBy: voter.name };
+      const saved = await this.#ballots.save(approval, change, (db, refused) => this.#record(db, refused, voter));
+      if (saved) return this.#listing.record(saved);
     }
   }
 
-  async #decide(approval: Approval, verdict: Verdict): Promise<ApprovalRecord> {
-    const row = this.#auditRow(approval, verdict);
-    const decided = await this.#queue.decide(approval.id, verdict, async (db) => {
-      await db.insertInto("calls").values(row).execute();
-      const action = verdict.status === "approved" ? "approval.approve" : "approval.reject";
-      const details = { tool: approval.row.tool, decided_by: row.caller, edited: verdict.args && true };
-      await recordEvent(db, this.#actor, action, approval.id, details);
-      await appendToFeed(db, "calls", [row.id]);
-    });
-    if (decided) return this.#listing.record(decided);
-    const { status, decided_by: by } = (await this.#listing.find(approval.id)).row;
-    throw new ToolError(
-      "ALREADY_EXISTS",
-      `${approval.id} is ${status}${by ? `, decided by ${by}` : ""}, so it cannot be decided now.`,
-    );
+  /** Casts the same vote on several requests. One that is refused does not hold back the others. */
+  async decideAll({ ids, action, reason = "", revisions }: BulkDecision): Promise<BulkResult[]> {
+    if (action === "reject") requireReason(reason);
+    const seen = new Map(Object.entries(revisions ?? {}));
+    const results: BulkResult[] = [];
+    for (const id of new Set(ids)) {
+      try {
+        const voting =
+          action === "approve" ? this.approve(id, { revision: seen.get(id) }) : this.reject(id, { reason });
+        results.push({ id, ok: true, status: (await voting).status });
+      } catch (error) {
+        results.push({ id, ok: false, error: this.#parts.secrets.scrub(messageOf(error)) });
+      }
+      // SQLite answers without leaving the event loop, so a long list would hold up every call.
+      await nextTurn();
+    }
+    return results;
   }
 
-  /** A decision gets its own audit row, nested under the call that asked. */
-  #auditRow({ id, row, call }: Approval, { status, by, args }: Verdict): CallRow {
-    const { caller, sender } = by;
+  #voter(name?: string): Voter {
+    return this.#operator ? voterOf(this.#operator, this.#parts.settings().roles) : localVoter(name);
+  }
+
+  /** Reads a request and counts it afresh. Throws unless it is pending and this voter may decide it. */
+  async #open(id: string, voter: Voter): Promise<{ approval: Approval; tally: Tally }> {
+    const approval = await this.#listing.find(id).catch((error: unknown) => {
+      throw isToolError(error) && !voter.canApprove ? new ToolError("FORBIDDEN", needsAbility) : error;
+    });
+    const tally = await this.#ballots.recount(approval);
+    const refusal = tally.refusalOf(voter);
+    if (refusal) throw new ToolError("FORBIDDEN", refusal);
+    const { status, decided_by: by } = approval.row;
+    if (status === "pending") return { approval, tally };
+    const message = `${id} is ${status}${by ? `, decided by ${by}` : ""}, so it cannot be decided now.`;
+    throw new ToolError("ALREADY_EXISTS", message);
+  }
+
+  async #withVote(approval: Approval, tally: Tally, voter: Voter, options: ApproveOptions): Promise<BallotChange> {
+    const { arguments: edited, answer, grant } = options;
+    const { id, call, decision } = approval;
+    if (call.isQuestion !== Boolean(answer?.trim())) {
+      const problem = call.isQuestion ? "a question. Give an answer, or reject it" : "a call, and takes no answer";
+      throw new ToolError("INVALID_INPUT", `${id} is ${problem}.`);
+    }
+    const edit = edited === undefined ? undefined : await checkEdit(this.#parts, approval, tally.gates, edited, voter);
+    const gates = edit?.gates ?? tally.gates;
+    const vote = { ...voter, grant: grant === undefined ? undefined : checkTerms(grant, approval, gates) };
+    const isRevised = edit !== undefined || (decision.answer !== undefined && decision.answer !== answer);
+    if (!isRevised && !grant && !tally.isMet && tally.hasApproved(voter))
+      throw new ToolError("ALREADY_EXISTS", `You have approved ${id} already. It has ${tally.progress}.`);
+    const others = isRevised ? [] : tally.votes.filter(({ key }) => key !== voter.key);
     return {
-      id: orderedId(),
-      started_at: Date.now(),
-      tool: `approval:${status}`,
-      caller: caller.name ?? caller.id,
-      caller_id: caller.id,
-      caller_kind: "operator",
-      person_id: caller.personId ?? null,
-      entry: this.#entry,
-      arguments: JSON.stringify({ tool: row.tool, edited: args ? true : undefined }),
-      code: null,
-      duration_ms: 0,
-      parent_id: call.callId,
-      run_id: call.run?.id ?? null,
-      facts: JSON.stringify({ ...callerFacts(caller, sender), approval_id: id, decided_by: voterOf(by, {}).name }),
+      tally: new Tally({ gates, votes: [...others, vote] }, call.caller),
+      decision: { answer, args: edit ? edit.args : decision.args },
+      isRevised,
     };
   }
+
+  #record(db: Kysely<Tables>, approval: Approval, { name }: Voter, isEdit?: boolean): Promise<void> {
+    return recordVote(db, approval, { ...this.#origin, by: this.#operator ?? localApprover(name), name, isEdit });
+  }
+}
+
+function requireReason(reason: unknown): void {
+  if (typeof reason !== "string" || !reason.trim())
+    throw new ToolError("INVALID_INPUT", "Give a reason: the caller is told it.");
 }

@@ -79,6 +79,7 @@ function factsOf({ approval, decision }: Invocation, { error, info }: Ending, ma
     auto_approved: (decision?.rules.includes(autoApproveRule) && !info?.facts?.approval_id) || undefined,
     approval_id: approval?.id,
     decided_by: approval?.decidedBy,
+    grants: approval?.grants,
     error: mayQuote ? undefined : error?.message.slice(0, 1000),
     outcome_unknown: error?.outcomeUnknown,
     ...info?.facts,

@@ -9,7 +9,7 @@ import { explain, type MapError } from "../exceptions.ts";
 export function execute(mapError: MapError | undefined): Stage {
   return (invocation, _next, call) => {
     const { tool, approval, decision } = invocation;
-    if (decision?.effect === "approve") throw new Error("A call that needs approval reached its handler.");
+    if (decision && decision.effect !== "allow") throw new Error("A call that needs approval reached its handler.");
     if (call.execution && (call.mayHaveWritten || tool.hitlMode !== "none" || approval)) return call.execution;
     if (call.stopped) return new Result(failureOf(call.stopped));
     call.execution = run(invocation, call, mapError);

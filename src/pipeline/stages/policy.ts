@@ -14,7 +14,8 @@ export function policy(settings: () => Settings): Stage {
     const decision = decide(call.view.reach, tool, facts);
     const refusal = invocation.isPreview ? previewRefusal(tool, decision) : undefined;
     if (refusal) return Result.denied({ rules: ["preview"], message: refusal });
-    if (decision.effect === "deny") return Result.denied(decision);
+    // A denial that has gates is that of a nested call, which a grant may yet pass.
+    if (decision.effect === "deny" && !decision.gates) return Result.denied(decision);
     if (decision.rules.length === 0) return next(invocation);
     const inherited = decision.rules.includes(usesRule) ? outerCall(invocation)?.approval : undefined;
     return next({ ...invocation, decision, approval: approval ?? inherited });

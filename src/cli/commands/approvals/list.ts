@@ -30,5 +30,11 @@ export const approvalsList: Command = withSearchOptions(new Command("list"))
 function render(requests: readonly ApprovalRecord[]): string {
   const warnings = requests.flatMap(({ id, warning }) => (warning ? `\n${id}: ${warning}` : []));
   const who = requests.some(({ person }) => person) ? (["caller", "person"] as const) : (["caller"] as const);
-  return table(requests, ["id", "status", ...who, "tool", "arguments"], "There are no requests.") + warnings.join("");
+  const progress = requests.some((request) => request.progress) ? (["progress"] as const) : [];
+  const rows = requests.map((request) => ({ ...request, arguments: request.edited_arguments ?? request.arguments }));
+  const edits = requests.flatMap(({ id, edited_arguments: edited, revision }) =>
+    edited ? `\n${id}: These arguments are an approver's edit (revision ${revision}).` : [],
+  );
+  const columns = ["id", "status", ...progress, ...who, "tool", "arguments"] as const;
+  return table(rows, columns, "There are no requests.") + [...edits, ...warnings].join("");
 }

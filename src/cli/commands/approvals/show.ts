@@ -1,4 +1,5 @@
 import { Command } from "commander";
+import { previewText } from "../../../features/approvals/preview/text.ts";
 import { outcomeRecord } from "../../../model/outcome-record.ts";
 import { jsonOption } from "../../arguments.ts";
 import { fields, print } from "../../output.ts";
@@ -12,6 +13,10 @@ export const approvalsShow: Command = new Command("show")
     withApprovals(command, async (approvals) => {
       const { outcome, ...request } = await approvals.get(id);
       const shown = { ...request, outcome: outcome && outcomeRecord(outcome) };
-      await print(options, shown, ({ schema: _, ...rest }) => fields(rest));
+      await print(
+        options,
+        shown,
+        ({ schema: _, preview, ...rest }) => fields(rest) + (preview ? `\n\n${previewText(preview)}` : ""),
+      );
     }),
   );

@@ -1,0 +1,89 @@
+import type { Settings } from "../../../config/settings.ts";
+import { didYouMean } from "../../../lib/suggest.ts";
+import { conditionError } from "../../../model/condition/check.ts";
+import { compileCondition } from "../../../model/condition/condition.ts";
+import type { Gate } from "../../../model/decision.ts";
+import { ToolError } from "../../../model/errors.ts";
+import { missingStep } from "../../../registry/override-review.ts";
+import type { Approval } from "../approval.ts";
+import type { GrantTerms, Tally } from "../quorum.ts";
+import { type GrantScope, signatureOf } from "./grant.ts";
+
+const maxDays = 30;
+const maxUses = 1_000_000;
+const maxConditionLength = 1000;
+
+/** A grant that is yet to be stored. */
+export interface AgreedGrant extends Omit<GrantTerms, "when"> {
+  readonly scope: GrantScope;
+}
+
+/** Returns the terms that an approver asks for, if the request can leave such a grant. Throws `INVALID_INPUT` if not. */
+export function checkTerms(terms: GrantTerms, approval: Approval, gates: readonly Gate[]): GrantTerms {
+  const { forSeconds, uses, when } = terms;
+  const problem = requestProblem(approval, gates) ?? limitProblem(terms) ?? conditionProblem(when, approval);
+  if (problem) throw new ToolError("INVALID_INPUT", `${problem} Your vote was not counted.`);
+  return { forSeconds, uses, when };
+}
+
+/**
+ * The grant that an approved request leaves, if any. It has each rule's gate whose whole quorum asked for a grant, and
+ * the narrowest of their terms. The tool's own gate goes with those, and stands alone only where no rule gates the call.
+ */
+export function agreedGrant({ call }: Approval, tally: Tally, settings: Settings): AgreedGrant | undefined {
+  if (!tally.isMet) return undefined;
+  const askersAt = (gate: Gate): Tally["votes"] => tally.votesAt(gate).filter(({ grant }) => grant);
+  const gates = tally.gates.filter((gate) => gate.kind !== "destination" && askersAt(gate).length >= gate.quorum);
+  if (gates.length === 0 || (tally.gates.some(isRule) && !gates.some(isRule))) return undefined;
+  const askers = [...new Set(gates.flatMap(askersAt))];
+  const asked = askers.flatMap(({ grant }) => grant ?? []);
+  const limits = asked.flatMap(({ uses }) => uses ?? []);
+  return {
+    forSeconds: Math.min(...asked.map(({ forSeconds }) => forSeconds)),
+    uses: limits.length > 0 ? Math.min(...limits) : undefined,
+    scope: {
+      caller: call.caller,
+      gates,
+      signatures: gates.map((gate) => signatureOf(gate, settings)),
+      granters: askers.map(({ grant: _, ...voter }) => voter),
+      conditions: [...new Set(asked.flatMap(({ when }) => when ?? []))],
+    },
+  };
+}
+
+function isRule({ kind }: Gate): boolean {
+  return kind === "rule";
+}
+
+function requestProblem({ id, call }: Approval, gates: readonly Gate[]): string | undefined {
+  if (call.isQuestion) return `${id} is a question, and no grant can answer one.`;
+  if (!call.gates)
+    return `${id} was made by an earlier release, which did not store its gates, so it can leave no grant.`;
+  if (gates.length === 0) return `No gate holds ${id} any longer, so a grant would pass nothing.`;
+  if (gates.every(({ kind }) => kind === "destination"))
+    return `${id} waits only because of its destination, and no grant passes that gate.`;
+  return undefined;
+}
+
+function limitProblem({ forSeconds, uses }: GrantTerms): string | undefined {
+  if (!(typeof forSeconds === "number" && forSeconds > 0 && forSeconds <= maxDays * 86_400))
+    return `A grant must last more than 0 seconds, and at most ${maxDays} days.`;
+  if (uses === undefined || (Number.isInteger(uses) && uses >= 1 && uses <= maxUses)) return undefined;
+  return `A grant's uses must be a whole number from 1 to ${maxUses}.`;
+}
+
+function conditionProblem(when: string | undefined, { row, call }: Approval): string | undefined {
+  if (when === undefined) return undefined;
+  if (typeof when !== "string" || when.length > maxConditionLength)
+    return `A grant's condition must be a text of at most ${maxConditionLength} characters.`;
+  const error = conditionError(when);
+  if (error) return `The grant's condition ${error}.`;
+  for (const { path } of compileCondition(when).reads) {
+    const missing = path[0] === "args" ? missingStep(call.schema, path.slice(1)) : undefined;
+    if (!missing) continue;
+    const wrong = path.slice(0, missing.depth + 2);
+    const hint = didYouMean(wrong.at(-1) ?? "", missing.names) || ".";
+    return `The grant's condition reads ${wrong.join(".")}, which ${row.tool} does not have${hint}`;
+  }
+  return undefined;
+}
