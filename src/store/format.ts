@@ -17,6 +17,7 @@ import { createRunTables, type RunTables } from "./tables/runs.ts";
 import type { ServerTables } from "./tables/servers.ts";
 import { createSessionTables, type SessionTables } from "./tables/sessions.ts";
 import { createSignInTables, type SignInTables } from "./tables/sign-ins.ts";
+import { createSlackTables, type SlackTables } from "./tables/slack.ts";
 import { createTokenTables, type TokenTables } from "./tables/tokens.ts";
 import { createUpstreamTables, type UpstreamTables } from "./tables/upstreams.ts";
 
@@ -39,6 +40,7 @@ export interface Tables
     ServerTables,
     SessionTables,
     SignInTables,
+    SlackTables,
     TokenTables {
   store_format: {
     version: number;
@@ -79,5 +81,6 @@ export const migrations: readonly Migration[] = [
     createGrantTables,
     createOAuthTables,
     createAccountTables,
+    createSlackTables,
   ],
 ];
