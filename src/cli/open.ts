@@ -18,6 +18,7 @@ export async function withProject<Result>(
   const { openProject } = await import("../project.ts");
   const project = await openProject(configPath(command), briefLog);
   try {
+    if (project.config.proxy) await (await import("../isolation/egress/egress.ts")).useProxy(project.config.proxy);
     return await work(project);
   } finally {
     await project.store.close();

@@ -6,6 +6,7 @@ import { mustBeType } from "../model/schema/issues.ts";
 import { readVariables } from "./dotenv.ts";
 import { ConfigError, ConfigFile } from "./file.ts";
 import { type ConfigIssue, type DisabledSection, type KeyPath, Normalizer } from "./normalize.ts";
+import { type ProxySettings, proxySecrets, proxySettings } from "./proxy.ts";
 import { keyVariableOf } from "./sections/agent.ts";
 import { fileKey, type Settings, type SettingsInput, settingsSchema } from "./settings.ts";
 
@@ -17,6 +18,8 @@ export interface Config {
   readonly folder: string;
   /** `store.url`, with its default. */
   readonly storeUrl: string;
+  /** The company's proxy, if the environment or `.env` names one. */
+  readonly proxy?: ProxySettings;
   readonly off: readonly DisabledSection[];
   /** The credentials among the settings. */
   readonly secrets: readonly string[];
@@ -62,8 +65,10 @@ export async function configFrom(file: ConfigFile | undefined, options: Settings
   const settings = parsed.data;
   const { agent } = settings;
   if (agent) agent.apiKey ||= variables[keyVariableOf(agent) ?? ""];
+  const proxy = proxySettings(variables);
   return {
     settings,
+    proxy,
     file: file && resolve(file.path),
     folder,
     storeUrl: settings.store.url ?? (file ? join(folder, ".toolkeep", "toolkeep.db") : ":memory:"),
@@ -73,7 +78,7 @@ export async function configFrom(file: ConfigFile | undefined, options: Settings
       if (!inFile) return `createGateway: ${pathText(path)}`;
       return `${file?.locate({ path: inFile.slice(0, -1), key: String(inFile.at(-1)), message: "" })} ${pathText(inFile)}`;
     },
-    secrets: [...fromFile.secrets, ...fromCode.secrets].concat(agent?.apiKey || []),
+    secrets: [...fromFile.secrets, ...fromCode.secrets, ...proxySecrets(proxy)].concat(agent?.apiKey || []),
   };
 }
 

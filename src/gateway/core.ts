@@ -6,7 +6,7 @@ import { Authenticator } from "../identity/authenticator.ts";
 import { Directory } from "../identity/directory.ts";
 import { People } from "../identity/people.ts";
 import { Tokens } from "../identity/tokens.ts";
-import { Egress } from "../isolation/egress/egress.ts";
+import { Egress, useProxy } from "../isolation/egress/egress.ts";
 import { Shutdown } from "../lib/shutdown.ts";
 import { overridesOf, problemReporter, refuseProblems } from "../ops/overrides.ts";
 import { catalogueWarnings, configWarnings } from "../ops/warnings.ts";
@@ -38,6 +38,7 @@ export async function openCore(options: GatewayOptions, mayRegisterLater: boolea
 
   async function apply(config: Config): Promise<void> {
     for (const secret of config.secrets) host.secrets.add(secret);
+    await useProxy(config.proxy);
     const serveModules = await registration.prepareModules(config);
     const overrides = overridesOf(config);
     // Tools and their overrides change in one step: no call may come between them.

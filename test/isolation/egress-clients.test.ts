@@ -168,14 +168,16 @@ test.skipIf(process.platform === "win32")("HTTP over a Unix socket needs its own
   expect(await callWith(run)).toMatchObject(blocked);
 });
 
-test("a driver's own TCP connection is untouched, also straight after a refusal", async () => {
-  const { url, server } = await listener();
-  const outcome = await callWith(async () => {
-    const refused = viaHttp(byName(url)).catch((error) => error.code);
-    const socket = net.connect(server.address().port, "127.0.0.1").end("GET / HTTP/1.0\r\n\r\n");
-    return [await text(socket), await refused];
-  });
-  expect(outcome.value).toEqual([expect.stringContaining("hello"), "NETWORK_BLOCKED"]);
+test("the app's queued request connects freely when a tool's request frees its place", async () => {
+  const served = await listener((_request, response) => setTimeout(() => response.end("hello"), 50));
+  const agent = new http.Agent({ maxSockets: 1 });
+  const gateway = await startGateway({ egress: { allow: [served.host] } });
+  const other = await listener();
+  agent.getName = () => "one queue";
+  await gateway.register(tool({ name: "probe", description: "Probes.", run: () => viaHttp(served.url, { agent }) }));
+  const call = gateway.call("probe", {});
+  await once(served.server, "request");
+  expect(await Promise.all([call, viaHttp(other.url, { agent })])).toMatchObject([{ value: "hello" }, "hello"]);
 });
 
 test("the app's requests are untouched while a call runs", async () => {

@@ -129,7 +129,7 @@ function guardedFetch(
         throw new Error("Nobody has allowed this client.");
       const headers = { accept: "application/json", "user-agent": "toolkeep" };
       try {
-        return await egress.open(undefined).fetch(url, { headers, signal: init?.signal, redirect: "manual" });
+        return await egress.openPublic().fetch(url, { headers, signal: init?.signal, redirect: "manual" });
       } catch (error) {
         const reason = messageOf(Object(error).cause ?? error);
         log.warn({ url: String(url), reason }, "An OAuth client's metadata or keys could not be fetched.");

@@ -1,10 +1,12 @@
 import type { Dispatcher } from "undici";
 import { systemResolver } from "./lookup.ts";
 import { openPool } from "./pool.ts";
+import { companyProxy } from "./proxy/company.ts";
 import { type Resolver, Rules } from "./rules.ts";
 import { type EgressScope, type Owner, type Policy, Scope } from "./scope.ts";
 import { watchRequests } from "./watch/watch.ts";
 
+export { useProxy } from "./proxy/dispatcher.ts";
 export type { EgressScope } from "./scope.ts";
 export { isInsideEgress, outsideEgress } from "./scope.ts";
 
@@ -38,17 +40,23 @@ export class Egress {
     return new Scope(this.#policyFor, alsoAllowed ?? nothing, owner, limits?.maxBytes);
   }
 
+  /** Opens a scope for the gateway's own request to a URL that a stranger chose. `egress.default` is for tools alone. */
+  openPublic(): EgressScope {
+    return new Scope((alsoAllowed) => this.#policyFor(alsoAllowed, "allow"), nothing, undefined, undefined);
+  }
+
   async close(): Promise<void> {
     const entries = [...this.#policies.values()];
     this.#policies.clear();
     await Promise.all(entries.map(async ({ pool }) => (await pool)?.destroy()));
   }
 
-  readonly #policyFor = (alsoAllowed: readonly string[]): Policy => {
-    const { default: fallback, allow, deny, maxBytes } = this.#settings();
-    const key = JSON.stringify([fallback, allow, alsoAllowed, deny]);
+  readonly #policyFor = (alsoAllowed: readonly string[], fallback = this.#settings().default): Policy => {
+    const { allow, deny, maxBytes } = this.#settings();
+    const proxies = companyProxy()?.targets;
+    const key = JSON.stringify([fallback, allow, alsoAllowed, deny, proxies]);
     const entry = this.#policies.get(key) ?? {
-      rules: new Rules([...allow, ...alsoAllowed], deny, { default: fallback }),
+      rules: new Rules([...allow, ...alsoAllowed], deny, { default: fallback, proxies }),
     };
     this.#policies.set(key, entry);
     const { rules } = entry;

@@ -1,6 +1,8 @@
 import type { Dispatcher } from "undici";
 import { targetOf } from "../../lib/host-patterns.ts";
 import { asLookup } from "./lookup.ts";
+import { checkProxied } from "./proxy/company.ts";
+import { loadUndici, withProxy } from "./proxy/dispatcher.ts";
 import type { Resolver, Rules } from "./rules.ts";
 
 /**
@@ -8,14 +10,14 @@ import type { Resolver, Rules } from "./rules.ts";
  * caller must check a URL whose host is an IP address.
  */
 export async function openPool(rules: Rules, resolver: Resolver): Promise<Dispatcher> {
-  // The first undici to load sets the global dispatcher. Load Node's own first, as the host app expects.
-  void Response;
-  const { Agent, Pool } = await import("undici");
-  return new Agent({
+  const undici = await loadUndici();
+  // The call's deadline bounds the wait for an answer.
+  const untimed = { headersTimeout: 0 };
+  const direct = new undici.Agent({
     factory(origin) {
       const lookup = asLookup(() => rules.resolve(targetOf(new URL(origin)), resolver));
-      // The call's deadline bounds the wait for an answer.
-      return new Pool(origin, { connect: { lookup, autoSelectFamily: true }, headersTimeout: 0 });
+      return new undici.Pool(origin, { connect: { lookup, autoSelectFamily: true }, ...untimed });
     },
   });
+  return withProxy(undici, direct, (target) => checkProxied(target, rules, resolver), untimed);
 }

@@ -1,8 +1,11 @@
 import { relative, resolve, sep } from "node:path";
+import { readVariables } from "../../config/dotenv.ts";
+import { envFileIn } from "../../config/load.ts";
+import { proxySettings } from "../../config/proxy.ts";
 import { apiEntry } from "../../config/sections/apis.ts";
 import { limitSections } from "../../config/sections/limits.ts";
 import { ApiCredentials } from "../../credentials/api.ts";
-import { Egress } from "../../isolation/egress/egress.ts";
+import { Egress, useProxy } from "../../isolation/egress/egress.ts";
 import { messageOf } from "../../lib/errors.ts";
 import { escapeInvisible } from "../../lib/invisible.ts";
 import type { JsonObject } from "../../lib/json.ts";
@@ -30,6 +33,7 @@ const guessedOrigin = "http://127.0.0.1:8080";
 export async function starterApi(given: string, folder: string): Promise<StarterApi> {
   const spec = isRemote(given) ? given : resolve(given);
   const maxBytes = limitSections.limits.parse({}).documentBytes;
+  await useProxy(proxySettings(await readVariables(envFileIn(folder))));
   const egress = new Egress(() => ({ allow: isRemote(spec) ? [spec] : [], deny: [], maxBytes }));
   try {
     const { fetch } = egress.open([]);

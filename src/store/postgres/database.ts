@@ -2,6 +2,7 @@ import { Socket } from "node:net";
 import { Kysely, PostgresDialect, sql } from "kysely";
 import pg from "pg";
 import type { Log } from "../../lib/log.ts";
+import { OwnSocket } from "../../lib/own-sockets.ts";
 import { type Database, rowsPerPage } from "../database.ts";
 import type { Tables } from "../format.ts";
 import { postgresCounter } from "./counter.ts";
@@ -19,6 +20,7 @@ export function openDatabase(url: string, log: Pick<Log, "warn">): Database {
     types,
     connectionTimeoutMillis: connectMs,
     keepAlive: true,
+    stream: () => new OwnSocket(),
     fallback_application_name: "toolkeep",
   };
   const pool = watchedPool(config, log);

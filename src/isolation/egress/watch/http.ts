@@ -3,10 +3,14 @@ import { Agent, ClientRequest, type IncomingMessage, type RequestOptions } from 
 import type { Socket } from "node:net";
 import { tooLarge } from "../body.ts";
 import { current, type Scope } from "../scope.ts";
-import { expectDial, socketRefusal } from "./sockets.ts";
+import { relayRefusal } from "./relayed.ts";
+import { socketRefusal } from "./sockets.ts";
 
 /** What agents and requests call on each other, which Node's types leave out. */
-type Pooling = Agent & { addRequest(request: Outgoing, options: RequestOptions, ...legacy: unknown[]): void };
+type Pooling = Agent & {
+  addRequest(request: Outgoing, options: RequestOptions, ...legacy: unknown[]): void;
+  createSocket(request: Outgoing, ...rest: unknown[]): void;
+};
 type Outgoing = ClientRequest & { onSocket(socket: Socket | undefined, error?: Error): void };
 
 /** Each request's scope. A queued request gets its socket in another async context. */
@@ -24,21 +28,23 @@ export function watchHttp(): void {
 }
 
 function watchAgents(prototype: Pooling): void {
-  const { addRequest } = prototype;
+  const { addRequest, createSocket } = prototype;
   prototype.addRequest = function (request, options, ...legacy) {
     const scope = current.getStore();
     owners.set(request, scope);
     if (!scope) return addRequest.call(this, request, options, ...legacy);
     // The socket's address is checked too, but behind a proxy it is not the target's.
     const target = { host: request.host, port: Number(options.port) };
-    const refusal = options.socketPath ? undefined : scope.policy.rules.refusal(target);
+    const { rules } = scope.policy;
+    const refusal = options.socketPath ? undefined : (rules.refusal(target) ?? relayRefusal(request, rules));
     if (refusal) return request.onSocket(undefined, scope.record(refusal));
-    expectDial(scope);
-    try {
-      addRequest.call(this, request, options, ...legacy);
-    } finally {
-      expectDial(undefined);
-    }
+    addRequest.call(this, request, options, ...legacy);
+  };
+  // A queued request's connection is made in the context of whichever request freed its place.
+  prototype.createSocket = function (request, ...rest) {
+    const owner = owners.has(request) ? owners.get(request) : current.getStore();
+    if (owner === current.getStore()) createSocket.call(this, request, ...rest);
+    else current.run(owner, () => createSocket.call(this, request, ...rest));
   };
 }
 

@@ -1,7 +1,8 @@
 import { type LookupFunction, Socket } from "node:net";
-import type { ToolError } from "../../../model/errors.ts";
+import { OwnSocket } from "../../../lib/own-sockets.ts";
+import { isToolError, type ToolError } from "../../../model/errors.ts";
 import { asLookup, asResolver } from "../lookup.ts";
-import type { Scope } from "../scope.ts";
+import { current, type Scope } from "../scope.ts";
 
 interface Dial {
   host?: string;
@@ -10,28 +11,28 @@ interface Dial {
   lookup?: LookupFunction;
 }
 
-/** The scope whose HTTP client is about to connect. Any other connection, such as a database driver's, is left alone. */
-let dialling: Scope | undefined;
-
 /** A socket does not tell which path it is connected to. */
 const paths = new WeakMap<Socket, string>();
 
-/** Marks the next connection of this tick for checking. `undefined` clears the mark. */
-export function expectDial(scope: Scope | undefined): void {
-  dialling = scope;
-}
-
+/** Guards every TCP and Unix connection, and so TLS, HTTP/2 and the drivers that are built on them. */
 export function watchSockets(): void {
   const { connect } = Socket.prototype;
   Socket.prototype.connect = function (this: Socket, ...args: unknown[]): Socket {
     // `net.connect` passes its arguments as one array.
     const list: unknown[] = Array.isArray(args[0]) ? args[0] : args;
-    const dial: Dial = Object(list[0]);
+    const dial = dialOf(list);
     if (dial.path) paths.set(this, dial.path);
-    if (dialling && typeof list[0] === "object") list[0] = guarded(dial, dialling);
-    dialling = undefined;
-    return Reflect.apply(connect, this, args);
+    const scope = current.getStore();
+    if (!scope || this instanceof OwnSocket) return Reflect.apply(connect, this, args);
+    return Reflect.apply(connect, this, [guarded(this, dial, scope), list.find((arg) => typeof arg === "function")]);
   };
+}
+
+/** Reads `connect(options)`, `connect(path)` and `connect(port, host)`, as Node does. */
+function dialOf([first, second]: unknown[]): Dial {
+  if (typeof first === "object" && first !== null) return first;
+  if (typeof first === "string" && !(Number(first) >= 0)) return { path: first };
+  return { port: first as Dial["port"], host: typeof second === "string" ? second : undefined };
 }
 
 /** Returns the error if a request for `host` may not use this connected socket. */
@@ -43,7 +44,7 @@ export function socketRefusal(socket: Socket, host: string, scope: Scope): ToolE
   return path ? scope.record(rules.socketRefusal(path)) : undefined;
 }
 
-function guarded(dial: Dial, scope: Scope): Dial {
+function guarded(socket: Socket, dial: Dial, scope: Scope): Dial {
   const { rules, resolver } = scope.policy;
   const target = { host: dial.host || "localhost", port: Number(dial.port) };
   const refusal = dial.path ? rules.socketRefusal(dial.path) : rules.refusal(target);
@@ -52,6 +53,8 @@ function guarded(dial: Dial, scope: Scope): Dial {
       if (refusal) throw refusal;
       return await rules.resolve(target, dial.lookup ? asResolver(dial.lookup) : resolver);
     } catch (error) {
+      // A refusal must not end the process if the tool listens for no errors.
+      if (isToolError(error)) socket.on("error", () => undefined);
       throw scope.record(error);
     }
   });

@@ -2,10 +2,11 @@ import { subscribe } from "node:diagnostics_channel";
 import type { Socket } from "node:net";
 import { targetOf } from "../../../lib/host-patterns.ts";
 import { current, type Scope } from "../scope.ts";
-import { expectDial, socketRefusal } from "./sockets.ts";
+import { relayRefusal } from "./relayed.ts";
+import { socketRefusal } from "./sockets.ts";
 
 interface Published {
-  request: { origin: string | URL };
+  request: { origin: string | URL; method: string; path: string };
   socket: Socket;
 }
 
@@ -19,18 +20,15 @@ export function watchUndici(): void {
     if (scope) owners.set((message as Published).request, scope);
   });
 
-  subscribe("undici:client:beforeConnect", () => {
-    expectDial(current.getStore());
-    queueMicrotask(() => expectDial(undefined));
-  });
-
   subscribe("undici:client:sendHeaders", (message) => {
     const { request, socket } = message as Published;
     const scope = owners.get(request);
     if (!scope) return;
     const target = URL.canParse(String(request.origin)) ? targetOf(new URL(request.origin)) : { host: "", port: 0 };
     // With a proxy, the socket's address is not the target's.
-    const refusal = scope.record(scope.policy.rules.refusal(target)) ?? socketRefusal(socket, target.host, scope);
+    const { rules } = scope.policy;
+    const refusal =
+      scope.record(rules.refusal(target) ?? relayRefusal(request, rules)) ?? socketRefusal(socket, target.host, scope);
     if (refusal) socket.destroy(refusal);
   });
 }

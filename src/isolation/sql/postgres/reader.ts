@@ -2,6 +2,7 @@ import pg from "pg";
 import Cursor from "pg-cursor";
 import { messageOf } from "../../../lib/errors.ts";
 import { FairQueue, type Requester } from "../../../lib/fair-queue.ts";
+import { OwnSocket } from "../../../lib/own-sockets.ts";
 import { isToolError, ToolError } from "../../../model/errors.ts";
 import { type Caps, checkParameterCount, notReadOnly, type Query, RowCollector, type Rows, tooSlow } from "../query.ts";
 import { checkWithCatalog } from "./catalog.ts";
@@ -77,6 +78,7 @@ export class PostgresReader {
     const pool = new pg.Pool({
       connectionString: url,
       fallback_application_name: "toolkeep",
+      stream: () => new OwnSocket(),
       max: concurrency,
       connectionTimeoutMillis: (timeoutSeconds + waitSeconds) * 1000,
       allowExitOnIdle: true,

@@ -1,6 +1,6 @@
-import { Socket } from "node:net";
 import type { Settings } from "../../../config/settings.ts";
 import { messageOf } from "../../../lib/errors.ts";
+import { OwnSocket } from "../../../lib/own-sockets.ts";
 import { ToolError } from "../../../model/errors.ts";
 
 export type Smtp = NonNullable<Settings["smtp"]>;
@@ -18,7 +18,7 @@ export async function deliver(smtp: Smtp, mail: Mail, signal: AbortSignal): Prom
   const { createTransport } = await import("nodemailer");
   signal.throwIfAborted();
   const { host, port, user, password, from, security = defaultSecurity(smtp) } = smtp;
-  const socket = new Socket({ signal }).on("error", () => undefined);
+  const socket = new OwnSocket({ signal }).on("error", () => undefined);
   // Connecting revives a socket that was ended during the look-up.
   socket.once("connect", () => signal.aborted && socket.destroy());
   const transport = createTransport({
