@@ -1,8 +1,9 @@
 import { existsSync, realpathSync } from "node:fs";
 import { createRequire } from "node:module";
-import { dirname, join } from "node:path";
+import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { type Config, envFileIn } from "../config/load.ts";
+import { foldersAbove } from "../isolation/paths/links.ts";
 import { codeRoot } from "../package.ts";
 import { inMemory, isPostgresUrl } from "../store/database.ts";
 import { keyFileOf, newKeyFileOf } from "../store/key.ts";
@@ -32,12 +33,7 @@ function projectPaths({ file, folder, settings }: Config, loaded: readonly strin
   ].flat();
 }
 
-function foldersAbove(path: string): string[] {
-  const parent = dirname(path);
-  return parent === path ? [] : [parent, ...foldersAbove(parent)];
-}
-
-function storePaths(url: string): string[] {
+export function storePaths(url: string): string[] {
   if (url === inMemory || isPostgresUrl(url)) return [];
   // SQLite follows a link, and puts its journals beside the file itself.
   const file = existsSync(url) ? realpathSync(url) : url;

@@ -131,7 +131,7 @@ test("a wrapper's child that ignores the end of stdin and SIGTERM is gone after 
   const server = plainServer({ stubborn: true, helper: true });
   const gateway = await gatewayOf(wrapped(server));
   const shells = () =>
-    liveProcesses().filter(({ parent, command }) => parent === process.pid && /^\S*sh /.test(command));
+    liveProcesses().filter(({ parent, command }) => parent === process.pid && /^\S*(sh|bwrap) /.test(command));
   expect(running(server.pids())).toHaveLength(2);
   expect(shells()).toHaveLength(2);
   await gateway.close();

@@ -2,6 +2,7 @@ import { z } from "zod";
 import { httpUrl, optionalParts, path, rateLimitField, seconds, sourceName } from "../fields.ts";
 import { userReferencesIn } from "../variables.ts";
 import { type Problem, perUserField, perUserProblems } from "./per-user.ts";
+import { serverSandbox } from "./server-sandbox.ts";
 
 export const transports = ["stdio", "http", "sse"] as const;
 export type TransportName = (typeof transports)[number];
@@ -29,6 +30,7 @@ const fields = z.strictObject({
   args: z.array(z.string()).default([]).describe("The program's arguments."),
   env: z.record(z.string(), z.string()).default({}).describe("Added to a small base, such as `PATH` and `HOME`."),
   cwd: path().optional().describe("The program's working folder. Default: the config file's."),
+  sandbox: serverSandbox,
   url: httpUrl().optional().describe("The endpoint of a remote server."),
   headers: z.record(z.string(), z.string()).default({}).describe("Sent with every request to it."),
   oauth: oauth.optional().describe("How to sign in to it, where the defaults don't do."),
@@ -82,6 +84,7 @@ function* problemsOf(server: McpServerSettings): Generator<Problem> {
   for (const key of isRemote ? (["command", "args", "env", "cwd"] as const) : (["url", "headers", "oauth"] as const)) {
     if (Object.keys(server[key] ?? {}).length > 0) yield [[key], `has no use on a server with a ${needed}`];
   }
+  if (isRemote && server.sandbox !== undefined) yield [["sandbox"], "has no use on a server with a url"];
   if (url && /^[^/]*\/\/[^/?#]*@/.test(url)) yield [["url"], "must hold no user or password; send them in headers"];
   for (const header of Object.entries(headers)) {
     if (!isHeader(header)) yield [["headers", header[0]], "is not a valid HTTP header"];

@@ -1,4 +1,5 @@
 import type { ChildProcess, ChildProcessWithoutNullStreams } from "node:child_process";
+import { constants } from "node:os";
 import { setTimeout as sleep } from "node:timers/promises";
 import spawn from "cross-spawn";
 
@@ -20,11 +21,17 @@ export class ProcessGroup {
   readonly leader: ChildProcessWithoutNullStreams;
   /** Resolves to how the program ended, after its output is read and its group is killed. */
   readonly ended: Promise<string>;
+  readonly #isSandbox: boolean;
   #isGone = false;
+  #wasAskedToEnd = false;
+  #killedBecause?: string;
 
-  constructor({ command, args, ...options }: Program) {
+  /** `sandboxStdio` is given when the program is bubblewrap, and has its descriptors from 3 on. */
+  constructor({ command, args, ...options }: Program, sandboxStdio?: readonly ("pipe" | "ipc" | "ignore")[]) {
+    this.#isSandbox = sandboxStdio !== undefined;
     this.leader = spawn(command, args, {
       ...options,
+      stdio: ["pipe", "pipe", "pipe", ...(sandboxStdio ?? [])],
       detached: !isWindows,
       windowsHide: true,
     }) as ChildProcessWithoutNullStreams;
@@ -42,15 +49,32 @@ export class ProcessGroup {
     clearTimeout(force);
   }
 
+  /** Ends it at once, and discards the output that has not been read. */
+  kill(because: string): void {
+    this.#killedBecause ??= because;
+    this.#signal("SIGKILL");
+    this.leader.stdout.destroy();
+    this.leader.stderr.destroy();
+  }
+
+  /** Keeps it from running until `work` is done. */
+  async whileStopped(work: () => Promise<void>): Promise<void> {
+    this.#signal("SIGSTOP");
+    await work();
+    this.#signal("SIGCONT");
+  }
+
   async #follow(watchdog: ChildProcess | undefined): Promise<string> {
     const { leader } = this;
     const drained = new Promise((resolve) => leader.once("close", resolve));
     const how = await new Promise<string>((resolve) => {
       leader.on("error", (error) => resolve(`could not be started (${error.message})`));
-      leader.once("exit", (code, signal) => resolve(signal ? `was ended by ${signal}` : `exited with status ${code}`));
+      leader.once("exit", (code, signal) => resolve(this.#describeExit(code, signal)));
     });
-    this.#signal("SIGTERM");
-    await Promise.race([drained, sleep(graceMs / 2, undefined, { ref: false })]);
+    // Bubblewrap ends on SIGTERM at once, while the program in it may still be saving its work.
+    const waitMs = this.#wasAskedToEnd ? graceMs : graceMs / 2;
+    if (!this.#wasAskedToEnd) this.#signal("SIGTERM");
+    await Promise.race([drained, sleep(waitMs, undefined, { ref: false })]);
     this.#signal("SIGKILL");
     this.#isGone = true;
     for (const stream of leader.stdio ?? []) stream?.destroy();
@@ -58,7 +82,16 @@ export class ProcessGroup {
     return how;
   }
 
+  #describeExit(code: number | null, signal: NodeJS.Signals | null): string {
+    if (this.#killedBecause) return `was stopped because ${this.#killedBecause}`;
+    // Bubblewrap reports a signal as a shell does.
+    const relayed = this.#isSandbox && Object.entries(constants.signals).find(([, number]) => 128 + number === code);
+    const name = relayed ? relayed[0] : signal;
+    return name ? `was ended by ${name}` : `exited with status ${code}`;
+  }
+
   #signal(signal: NodeJS.Signals): void {
+    this.#wasAskedToEnd ||= signal === "SIGTERM";
     const { pid, exitCode } = this.leader;
     if (pid === undefined || this.#isGone) return;
     try {

@@ -3,6 +3,7 @@ import type { Host } from "../../features/feature.ts";
 import { messageOf } from "../../lib/errors.ts";
 import { describeProblem } from "../overrides.ts";
 import { checkAgent } from "./agent.ts";
+import { checkProxy, checkServerSandbox } from "./confinement.ts";
 import { counted, type Finding, fail, ok, warn } from "./finding.ts";
 import { checkDatabases, checkKnowledge, checkSandbox, checkSkills, checkStore } from "./resources.ts";
 import { risksIn } from "./risks.ts";
@@ -30,6 +31,8 @@ export async function examine(config: string, open: OpenGateway): Promise<Findin
       checkDatabases,
       checkKnowledge,
       checkSandbox,
+      checkServerSandbox,
+      checkProxy,
       checkSkills,
       checkAgent,
       checkSignIn,

@@ -5,7 +5,7 @@ import { follow, isWithin, type Trail } from "../../paths/links.ts";
 import { sandboxRoot, type Workspace } from "../../paths/workspace.ts";
 
 /** Programs and libraries. The rest of /usr and /etc is where apps and their secrets live. */
-const systemPaths = [
+export const systemPaths: readonly string[] = [
   ...["bin", "sbin", "lib", "lib32", "lib64"].flatMap((name) => [`/${name}`, `/usr/${name}`]),
   ...["libexec", "include", "share", "local"].map((name) => `/usr/${name}`),
   ...["alternatives", "ld.so.cache", "localtime"].map((name) => `/etc/${name}`),
