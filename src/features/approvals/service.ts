@@ -90,10 +90,7 @@ export class ApprovalService {
     for (;;) {
       const { approval, tally } = await this.#open(id, voter);
       revision ??= approval.revision;
-      if (revision !== approval.revision) {
-        const message = `The arguments of ${id} have changed, and your vote was not counted. Read it again.`;
-        throw new ToolError("ALREADY_EXISTS", message);
-      }
+      requireRevision(approval, revision);
       const change = await this.#withVote(approval, tally, voter, options);
       const grant = agreedGrant(approval, change.tally, this.#parts.settings());
       // A request that opens again must not leave a second grant on the same terms.
@@ -108,11 +105,15 @@ export class ApprovalService {
   }
 
   /** One refusal ends a request, and the caller is told the reason. Whoever may approve it may refuse it. */
-  async reject(id: string, { reason, by }: { reason: string; by?: string }): Promise<ApprovalRecord> {
+  async reject(
+    id: string,
+    { reason, by, revision }: { reason: string; by?: string; revision?: number },
+  ): Promise<ApprovalRecord> {
     requireReason(reason);
     const voter = this.#voter(by);
     for (;;) {
       const { approval, tally } = await this.#open(id, voter);
+      requireRevision(approval, revision);
       const change = { tally, decision: { args: approval.decision.args, reason }, rejectedBy: voter.name };
       const saved = await this.#ballots.save(approval, change, (db, refused) => this.#record(db, refused, voter));
       if (saved) return this.#listing.record(saved);
@@ -126,8 +127,8 @@ export class ApprovalService {
     const results: BulkResult[] = [];
     for (const id of new Set(ids)) {
       try {
-        const voting =
-          action === "approve" ? this.approve(id, { revision: seen.get(id) }) : this.reject(id, { reason });
+        const revision = seen.get(id);
+        const voting = action === "approve" ? this.approve(id, { revision }) : this.reject(id, { reason, revision });
         results.push({ id, ok: true, status: (await voting).status });
       } catch (error) {
         results.push({ id, ok: false, error: this.#parts.secrets.scrub(messageOf(error)) });
@@ -180,6 +181,14 @@ export class ApprovalService {
   #record(db: Kysely<Tables>, approval: Approval, { name }: Voter, isEdit?: boolean): Promise<void> {
     return recordVote(db, approval, { ...this.#origin, by: this.#operator ?? localApprover(name), name, isEdit });
   }
+}
+
+function requireRevision({ id, revision }: Approval, seen: number = revision): void {
+  if (seen === revision) return;
+  throw new ToolError(
+    "ALREADY_EXISTS",
+    `The arguments of ${id} have changed, and your vote was not counted. Read it again.`,
+  );
 }
 
 function requireReason(reason: unknown): void {
