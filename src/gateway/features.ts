@@ -3,6 +3,7 @@ import { approvalsFeature } from "../features/approvals/approvals.ts";
 import { retakePreviewsFeature } from "../features/approvals/preview/retake.ts";
 import { auditFeature } from "../features/audit/audit.ts";
 import { catalogueFeature } from "../features/catalogue/catalogue.ts";
+import { clientDocumentsFeature } from "../features/client-documents/client-documents.ts";
 import type { StartFeature } from "../features/feature.ts";
 import { oauthServerFeature } from "../features/oauth-server/oauth-server.ts";
 import { revocationFeature } from "../features/revocation/revocation.ts";
@@ -20,6 +21,7 @@ export const features: readonly StartFeature[] = [
   skillsFeature,
   agentFeature,
   revocationFeature,
+  clientDocumentsFeature,
   signInFeature,
   oauthServerFeature,
 ];

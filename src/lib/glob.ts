@@ -37,3 +37,12 @@ export function braceChoices(pattern: string, maxGroups?: number): string[] {
       choices.split(",").map((choice) => pattern.slice(0, index) + choice + pattern.slice(index + group.length)),
     );
 }
+
+/** Whether a pattern could match a name that begins with `source` and a dot. */
+export function mayBelongTo(pattern: string, source: string): boolean {
+  const prefix = literalPrefix(pattern);
+  if (prefix.startsWith(`${source}.`)) return true;
+  if (!isGlob(pattern) || !`${source}.`.startsWith(prefix)) return false;
+  const choices = braceChoices(pattern, 1);
+  return pattern[prefix.length] !== "{" || choices.length === 0 || choices.some((one) => mayBelongTo(one, source));
+}

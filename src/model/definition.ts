@@ -84,6 +84,8 @@ export interface ToolTraits {
   asksHuman?: boolean;
   /** A placeholder for an unknown tool name. */
   isMissing?: boolean;
+  /** It takes the place of this source's tools for a caller to whom the source has listed none. */
+  standsFor?: string;
   /** Why it cannot be listed or called for now, as its callers are told. */
   holdReason?: string;
   /** Names that it lost in a clash. Guards on those names apply to it too. */

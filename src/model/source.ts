@@ -15,6 +15,23 @@ export interface Origin {
   readonly name: string;
   /** One limit for each of its tools. */
   readonly rateLimit?: RateLimit;
+  /** Present if it lists different things to different people. What it offers is then one tool that stands for them. */
+  readonly personal?: PersonalLists;
+}
+
+/** In place of a person's id, for an operator's commands: all that a source has listed to anyone. */
+export const anyone = "*";
+
+/** What a source lists to each person. */
+export interface PersonalLists {
+  /** The person's list, if it is in memory. People with equal lists get the same array. Asking keeps it in memory. */
+  of(personId: string): readonly Definition[] | undefined;
+  /**
+   * Brings the person's list into memory, if they have one, within a bounded time. Never rejects, and returns nothing
+   * if there is nothing to wait for. With `isListing`, an old list is also renewed in the background.
+   */
+  load(personId: string, isListing: boolean): Promise<void> | undefined;
+  isConnected(personId: string): Promise<boolean>;
 }
 
 /** Whether the names of a source's tools begin with its own. */
@@ -26,6 +43,8 @@ export interface SourceHealth {
   state: "starting" | "ready" | "failing" | "off";
   /** Why it is not ready, or what was left out. */
   message?: string;
+  /** What to say of a source that has no one count of tools. */
+  summary?: string;
   /** A REST API whose document has loaded, but which no call has reached yet. */
   unverified?: true;
   /** The end of an upstream's stderr. */
@@ -36,7 +55,10 @@ export interface SourceHealth {
 export interface SourceEvents {
   /** Replaces all that the source offered before. `omitted` names the tools that it has but leaves out, which overrides may still name. */
   offer(definitions: readonly Definition[], omitted?: readonly string[]): void;
-  resourceUpdated(uri: string): void;
+  /** With `personId`, only that person is told. */
+  resourceUpdated(uri: string, personId?: string): void;
+  /** What `personal` gives for this person has changed. */
+  listChanged?(personId: string): void;
 }
 
 /** Something that yields tools, and may change them while it runs. */

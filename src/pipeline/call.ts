@@ -38,7 +38,8 @@ export class RunningCall extends Lifetime {
   result!: Promise<Result>;
   /** The handler's run, once it has begun. */
   execution?: Promise<Result>;
-  readonly view: View;
+  /** The pipeline replaces it before the first stage, if it had to load a list of the caller's. */
+  view: View;
   readonly parent: RunningCall | undefined;
   readonly ctx: CallContext;
   readonly #services: CallServices;

@@ -10,7 +10,7 @@ import { reachOf, reachWithin } from "../policy/reach.ts";
 import { type View, viewOf } from "../policy/view.ts";
 import type { Registry } from "../registry/registry.ts";
 import { type CallServices, RunningCall, type Stage } from "./call.ts";
-import { invocationOf } from "./invocation.ts";
+import { invocationOf, toolNamed } from "./invocation.ts";
 import { PreviewCall } from "./preview.ts";
 import { type Middleware, middleware } from "./stages/middleware.ts";
 
@@ -69,7 +69,7 @@ export class Pipeline {
 
   /** What a caller can reach from an entry point. With `run`, what the agent can reach on its behalf. */
   view(caller: Principal, entry: CallOrigin["entry"], run?: CallOrigin["run"]): View {
-    const { catalogue } = this.#parts.registry;
+    const catalogue = this.#parts.registry.catalogueFor(caller.personId);
     const isCacheable = entry === "mcp" && !run;
     const cached = isCacheable ? this.#mcpViews.get(caller) : undefined;
     if (cached?.catalogue === catalogue) return cached;
@@ -136,7 +136,11 @@ export class Pipeline {
   #beginNested(request: CallRequest, parent: RunningCall): RunningCall {
     const { registry, settings } = this.#parts;
     const reach = reachWithin(parent.invocation.tool, parent.view.reach, request, settings());
-    const call = this.#create(request, viewOf(registry.catalogue, reach, request.caller), parent);
+    const call = this.#create(
+      request,
+      viewOf(registry.catalogueFor(request.caller.personId), reach, request.caller),
+      parent,
+    );
     const unsubscribe = parent.onStop((reason) => call.stop(reason));
     this.#run(call);
     void call.result.then(unsubscribe);
@@ -150,8 +154,24 @@ export class Pipeline {
 
   #run(call: RunningCall): void {
     this.#inFlight.add(call);
-    call.result = outsideEgress(() => this.#pass(call, call.invocation, 0));
+    const loading = this.#loadLists(call.invocation);
+    call.result = loading
+      ? outsideEgress(() => loading.then(() => this.#pass(call, this.#resolveAgain(call), 0)))
+      : outsideEgress(() => this.#pass(call, call.invocation, 0));
     void call.result.then(() => this.#inFlight.delete(call));
+  }
+
+  /** A meta-tool, or a name that was not found, may be answered by a list of the caller's that is not in memory. */
+  #loadLists({ tool: { name, traits }, caller, approval }: Invocation): Promise<unknown> | undefined {
+    if (approval || !(traits.standsFor || traits.isMissing || traits.role === "meta")) return undefined;
+    return this.#parts.registry.load(caller.personId, traits.standsFor && name);
+  }
+
+  #resolveAgain(call: RunningCall): Invocation {
+    const { invocation, view } = call;
+    const { caller, tool } = invocation;
+    call.view = viewOf(this.#parts.registry.catalogueFor(caller.personId), view.reach, caller);
+    return { ...invocation, tool: toolNamed(tool.name, call.view) };
   }
 
   #pass(call: RunningCall, invocation: Invocation, index: number): Promise<Result> {

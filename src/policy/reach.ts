@@ -1,4 +1,5 @@
 import type { Settings } from "../config/settings.ts";
+import { mayBelongTo } from "../lib/glob.ts";
 import type { CallerVariable } from "../model/condition/condition.ts";
 import type { CallOrigin } from "../model/invocation.ts";
 import type { Tier, ToolAccess } from "../model/principal.ts";
@@ -33,11 +34,20 @@ export function reachOf({ caller, entry, run }: CallOrigin, { mcpProvider }: Set
   return { tier, access, allowed: caller.tools, exposure };
 }
 
-/** The reach of the calls that a tool makes. A meta-tool's is its caller's. Any other tool adds its `uses`. */
+/** The reach of the calls that a tool makes. A meta-tool's or a stand-in's is its caller's. Any other tool adds its `uses`. */
 export function reachWithin(tool: Tool, outer: Reach, { caller, entry }: CallOrigin, settings: Settings): Reach {
-  if (tool.traits.role === "meta") return outer;
+  if (tool.traits.role === "meta" || tool.traits.standsFor) return outer;
   const reach = { ...reachOf({ caller, entry }, settings), delegated: tool.definition.uses, isAgent: outer.isAgent };
   // The role that grants a tool grants its `uses` too, up to that role's own tier.
   const tier = outer.access && reach.delegated && grantedTier(outer.access, tool.name);
   return tier ? { ...reach, access: [...(reach.access ?? []), { tier, tools: reach.delegated }] } : reach;
+}
+
+/** The reach by which a tool is judged. Whoever might reach any tool of a source reaches the tool that stands for it. */
+export function reachFor({ name, traits: { standsFor } }: Tool, reach: Reach): Reach {
+  if (!standsFor) return reach;
+  const widened = (patterns?: readonly string[]): readonly string[] | undefined =>
+    patterns?.some((pattern) => mayBelongTo(pattern, standsFor)) ? [name] : patterns;
+  const access = reach.access?.map(({ tier, tools }) => ({ tier, tools: widened(tools) }));
+  return { ...reach, access, allowed: widened(reach.allowed), delegated: widened(reach.delegated) };
 }

@@ -5,6 +5,7 @@ import type { Decision } from "../model/decision.ts";
 import type { Principal } from "../model/principal.ts";
 import type { Tool } from "../model/tool.ts";
 import type { Catalogue } from "../registry/catalogue.ts";
+import { mayBeOf } from "../registry/names.ts";
 import type { Prompt, Resource } from "../registry/readers.ts";
 import { decide } from "./decide.ts";
 import type { Reach } from "./reach.ts";
@@ -74,9 +75,7 @@ export class View {
 
   /** The message for a name that no tool has. It suggests only names that are within reach. */
   unknown(name: string, spelling: "name" | "portableName" = "name"): string {
-    const source = [...this.catalogue.outages.keys()].find(
-      (out) => name.startsWith(out) && /[._]/.test(name[out.length] ?? ""),
-    );
+    const source = [...this.catalogue.outages.keys()].find((out) => mayBeOf(name, out));
     if (source) return `The tools of ${source} are out of service until its operator corrects the config.`;
     const names = this.tools.map((tool) => tool[spelling]);
     return `There is no tool ${JSON.stringify(name.slice(0, 128))}${didYouMean(name, names, 3) || "."}`;

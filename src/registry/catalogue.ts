@@ -6,7 +6,7 @@ import type { ResourceDefinition } from "../model/resource.ts";
 import type { Rule } from "../model/rule.ts";
 import { type Definition, isNamespaced, type Origin } from "../model/source.ts";
 import type { Tool } from "../model/tool.ts";
-import { portableName } from "./names.ts";
+import { mayBeOf, portableName } from "./names.ts";
 import { type Expected, type OverrideProblem, reviewOverrides, type SourceDefinitions } from "./override-review.ts";
 import { type MergedOverride, type OverrideEntry, overrideFor } from "./overrides.ts";
 import { type Prompt, type Readable, type Resource, readersOf } from "./readers.ts";
@@ -44,15 +44,26 @@ export interface Claim {
 
 export type DerivedTools = (catalogue: Catalogue, spelling: string) => Tool | undefined;
 
-/** An immutable snapshot of all definitions, with name clashes resolved and overrides applied. */
+/**
+ * An immutable snapshot of all definitions, with name clashes resolved and overrides applied. A person's catalogue is
+ * everyone's with their own lists laid over it, one source at a time.
+ */
 export class Catalogue {
-  readonly tools: Tool[] = [];
-  readonly resources: Resource[] = [];
-  readonly prompts: Prompt[] = [];
+  /** The catalogue that this one adds a person's list to. Its tools are the same objects here. */
+  readonly base?: Catalogue;
+  /** The tools that `base` lacks. */
+  readonly ownTools: Tool[] = [];
+  readonly tools: readonly Tool[];
+  readonly resources: Resource[];
+  readonly prompts: Prompt[];
+  /** The sources that list different things to different people. */
+  readonly personalOffers: readonly Offer[];
+  /** For each of those whose list is not here, by name, the tool that stands for it. */
+  readonly standIns: Map<string, Tool>;
   /** One sentence for each definition that lost its name. */
   readonly clashes: string[] = [];
   /** Every name that an override could match, of disabled tools too. */
-  readonly names: string[] = [];
+  readonly names: string[];
   readonly overrideProblems: readonly OverrideProblem[];
   /** The sources that are out of service because a guard on them matches no tool, each with the reason. */
   readonly outages = new Map<string, string>();
@@ -62,39 +73,89 @@ export class Catalogue {
   readonly #overrides: readonly OverrideEntry[];
   readonly #rules: readonly RuleEntry[];
   readonly #derived: DerivedTools;
+  readonly #given: Overrides;
+  readonly #served: Map<string, Claim>;
+  readonly #taken = new Map<string, Claim>();
+  readonly #overlays = new WeakMap<readonly Definition[], Catalogue>();
 
-  /** `served` holds every name that was ever given out, and is added to. */
-  constructor(offers: readonly Offer[], overrides: Overrides, served: Map<string, Claim>, derived: DerivedTools) {
+  /** `served` holds every name that was ever given out to everyone, and is added to. */
+  constructor(
+    offers: readonly Offer[],
+    overrides: Overrides,
+    served: Map<string, Claim>,
+    derived: DerivedTools,
+    base?: Catalogue,
+  ) {
+    this.base = base;
     this.#derived = derived;
-    this.overrideProblems = problemsOf(overrides, offers);
-    this.#overrides = overrides.entries.map((entry) => this.#failClosed(entry));
-    this.#rules = (overrides.rules ?? []).map((rule) => this.#failRuleClosed(rule));
+    this.#served = served;
+    this.#given = overrides;
+    this.personalOffers = base?.personalOffers ?? offers.filter(({ origin }) => origin.personal);
+    this.standIns = new Map(base?.standIns);
+    this.callerFields = base?.callerFields;
+    this.names = [...(base?.names ?? [])];
+    this.resources = [...(base?.resources ?? [])];
+    this.prompts = [...(base?.prompts ?? [])];
+    this.overrideProblems = base?.overrideProblems ?? problemsOf(overrides, offers);
+    this.#overrides = base ? base.#overrides : overrides.entries.map((entry) => this.#failClosed(entry));
+    this.#rules = base ? base.#rules : (overrides.rules ?? []).map((rule) => this.#failRuleClosed(rule));
     for (const issue of this.overrideProblems) {
       const place = issue.rule ? `the rule ${issue.rule.name}` : "tool_overrides";
       for (const source of issue.kind === "source" ? issue.sources : [])
         this.outages.set(source, `It is out of service, because in ${place} ${issue.message}`);
     }
-    const taken = new Map<string, Claim>();
     const order = (offer: Offer): number => precedence[offer.origin.kind] ?? 0;
     for (const offer of offers.toSorted((a, b) => order(a) - order(b) || a.rank - b.rank)) {
       const { origin, definitions } = offer;
+      if (base) this.standIns.delete(origin.name);
       for (const definition of definitions) {
         const claim = { name: definition.name, origin };
         const keys = spellingsOf(definition);
-        const rival = keys.map((key) => taken.get(key) ?? formerHolder(served.get(key), origin)).find(Boolean);
+        const rival = keys.map((key) => this.#taken.get(key) ?? formerHolder(this.#claimOn(key), origin)).find(Boolean);
         if (rival) {
           if (!replacesRoute(rival.origin, origin)) this.clashes.push(clashMessage(claim, rival));
           continue;
         }
-        for (const key of keys) for (const claims of [taken, served]) claims.set(key, claim);
+        for (const key of keys)
+          for (const claims of base ? [this.#taken] : [this.#taken, served]) claims.set(key, claim);
         this.#add(definition, offer);
       }
     }
+    this.tools = base ? [...base.tools.filter((tool) => this.lists(tool)), ...this.ownTools] : this.ownTools;
   }
 
   /** By dotted or portable name. */
   find(spelling: string): Tool | undefined {
-    return this.#bySpelling.get(spelling) ?? this.#derived(this, spelling);
+    return this.#stored(spelling) ?? this.#derived(this, spelling);
+  }
+
+  /** Whether a tool of this catalogue, or of its base, is among `tools`. A stand-in that is not can still be called. */
+  lists({ traits: { standsFor } }: Tool): boolean {
+    return standsFor === undefined || this.standIns.has(standsFor);
+  }
+
+  /** The stand-in of the source that a name would belong to, in either spelling. */
+  standInFor(spelling: string): Tool | undefined {
+    const sources = [...this.standIns.keys()].filter((source) => mayBeOf(spelling, source));
+    return this.standIns.get(sources.sort().at(-1) ?? "");
+  }
+
+  /** This catalogue with what one of `personalOffers` lists to a person. People with the same list get the same one. */
+  with(offer: Offer, definitions: readonly Definition[]): Catalogue {
+    let overlay = this.#overlays.get(definitions);
+    if (!overlay) {
+      overlay = new Catalogue([{ ...offer, definitions }], this.#given, this.#served, this.#derived, this);
+      this.#overlays.set(definitions, overlay);
+    }
+    return overlay;
+  }
+
+  #stored(spelling: string): Tool | undefined {
+    return this.#bySpelling.get(spelling) ?? (this.base ? this.base.#stored(spelling) : undefined);
+  }
+
+  #claimOn(key: string): Claim | undefined {
+    return this.#taken.get(key) ?? (this.base ? this.base.#claimOn(key) : this.#served.get(key));
   }
 
   /** A condition that reads no argument gates every call. */
@@ -151,7 +212,8 @@ export class Catalogue {
     if (isTool(definition)) {
       const tool = this.#resolve(definition, offer);
       if (!tool) return;
-      if (!tool.traits.holdReason) this.tools.push(tool);
+      if (!tool.traits.holdReason) this.ownTools.push(tool);
+      if (tool.traits.standsFor) this.standIns.set(tool.traits.standsFor, tool);
       this.#bySpelling.set(tool.name, tool).set(tool.portableName, tool);
     } else if (isPrompt(definition)) this.prompts.push(...this.#readable(definition, offer));
     else this.resources.push(...this.#readable(definition, offer));
@@ -165,7 +227,7 @@ export class Catalogue {
     return reader && completer ? [{ definition, reader, completer }] : [];
   }
 
-  /** A resource or a prompt takes only the tier, masks and `enabled` of an override on its name. No override or rule applies to a system tool. */
+  /** A resource, a prompt or a stand-in takes only the tier, masks and `enabled` of an override on its name. No override or rule applies to a system tool. */
   #resolve(definition: ToolDefinition, { origin, former }: Offer, readableName?: string): Tool | undefined {
     const name = readableName ?? definition.name;
     this.names.push(name);
@@ -174,12 +236,21 @@ export class Catalogue {
     const override = isFixed ? {} : this.#overrideFor(name, lostNames, former?.entries);
     if (override.enabled === false || (isNamespaced(origin) && this.outages.has(origin.name))) return undefined;
     const matched = isFixed ? [] : this.#rulesFor(name, lostNames, former);
-    const rules = readableName === undefined ? matched : matched.map(asDenial);
+    const isStandIn = definition.traits?.standsFor !== undefined;
+    const rules = isStandIn
+      ? matched.filter(deniesAnyArguments)
+      : readableName === undefined
+        ? matched
+        : matched.map(asDenial);
     this.#noteCallerFields(rules);
     const { tier, masks } = override;
-    const tool = resolveTool(definition, origin, readableName === undefined ? override : { tier, masks });
+    const tool = resolveTool(definition, origin, readableName === undefined && !isStandIn ? override : { tier, masks });
     return withRules(tool, rules);
   }
+}
+
+function deniesAnyArguments({ gate, when }: Rule): boolean {
+  return !gate && !when?.reads.some(({ path: [variable] }) => variable === "args");
 }
 
 /** The keys under which a definition claims its name. */

@@ -10,3 +10,8 @@ export function portableName(name: string): string {
   const hash = createHash("sha256").update(name).digest("hex").slice(0, hashLength);
   return `${plain.slice(0, maxPortableLength - hashLength - 1)}_${hash}`;
 }
+
+/** Whether a name, in either spelling, begins as those of a source's tools do. */
+export function mayBeOf(spelling: string, source: string): boolean {
+  return spelling.startsWith(source) && /[._]/.test(spelling[source.length] ?? "");
+}

@@ -1,7 +1,7 @@
 import type { ToolOverride } from "../config/sections/overrides.ts";
 import type { Log } from "../lib/log.ts";
 import { isTool } from "../model/definition.ts";
-import type { Definition, Origin } from "../model/source.ts";
+import { anyone, type Definition, type Origin } from "../model/source.ts";
 import { listingError } from "../model/tool.ts";
 import {
   Catalogue,
@@ -14,11 +14,16 @@ import {
   problemsOf,
   spellingsOf,
 } from "./catalogue.ts";
+import { mayBeOf } from "./names.ts";
 import type { OverrideProblem } from "./override-review.ts";
 import { compileOverrides } from "./overrides.ts";
 import { schemasOf } from "./resolve.ts";
 
-export type RegistryEvent = { type: "changed" } | { type: "resourceUpdated"; uri: string };
+/** An event with a `personId` is for that person alone. */
+export type RegistryEvent =
+  | { type: "changed" }
+  | { type: "listChanged"; personId: string }
+  | { type: "resourceUpdated"; uri: string; personId?: string };
 
 /** Keeps every source's definitions. The catalogue is rebuilt on the first read after a change. */
 export class Registry {
@@ -47,6 +52,51 @@ export class Registry {
     for (const clash of this.#catalogue.clashes) if (!this.#clashes.has(clash)) this.#log.warn(clash);
     this.#clashes = new Set(this.#catalogue.clashes);
     return this.#catalogue;
+  }
+
+  /** The catalogue with the person's own lists, as far as they are in memory: see `load`. */
+  catalogueFor(personId: string | null | undefined, base: Catalogue = this.catalogue): Catalogue {
+    let catalogue = base;
+    const offers = catalogue.personalOffers;
+    for (let index = 0; personId && index < offers.length; index++) {
+      const offer = offers[index] as Offer;
+      const list = offer.origin.personal?.of(personId);
+      if (list) catalogue = catalogue.with(offer, list);
+    }
+    return catalogue;
+  }
+
+  /**
+   * Brings a person's lists into memory: all of them, or the one that `toolName` could be in. Never rejects, and returns
+   * nothing if there is nothing to wait for.
+   */
+  load(personId: string | null | undefined, toolName?: string): Promise<unknown> | undefined {
+    if (!personId) return undefined;
+    const loading = this.catalogue.personalOffers.flatMap(({ origin }) =>
+      toolName === undefined || mayBeOf(toolName, origin.name)
+        ? (origin.personal?.load(personId, !toolName) ?? [])
+        : [],
+    );
+    return loading.length > 0 ? Promise.all(loading) : undefined;
+  }
+
+  /** For an operator's commands: every tool that has been listed to anyone, under `draft` if one is given. */
+  async everyonesCatalogue(draft?: Overrides): Promise<Catalogue> {
+    await this.load(anyone);
+    const drafted = draft && new Catalogue([...this.#offers.values()], draft, new Map(this.#served), this.derived);
+    return this.catalogueFor(anyone, drafted);
+  }
+
+  /** The guards that fit nothing that a source has listed to anyone. They stay in force, as it may yet list more. */
+  async unseenGuards(): Promise<OverrideProblem[]> {
+    const { overrideProblems } = await this.everyonesCatalogue();
+    const offers = [...this.#offers.values()].map((offer) => {
+      const { kind, name, personal } = offer.origin;
+      const definitions = personal?.of(anyone);
+      return definitions ? { ...offer, origin: { kind, name }, definitions } : offer;
+    });
+    const known = new Set(overrideProblems.map(({ message }) => message));
+    return problemsOf(this.#overrides, offers).filter(({ message }) => !known.has(message));
   }
 
   /** Replaces all that a source of this kind and name offered before. */

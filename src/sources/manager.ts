@@ -80,7 +80,9 @@ export class SourceManager {
     return this.#all.map(({ spec: { kind, name }, source, definitions, error = outages.get(name) }) => ({
       kind,
       name,
-      tools: error ? 0 : definitions.filter((each) => "run" in each && !each.traits?.holdReason).length,
+      tools: error
+        ? 0
+        : definitions.filter((each) => "run" in each && !each.traits?.holdReason && !each.traits?.standsFor).length,
       ...(error ? { state: "failing", message: error } : (source?.health() ?? { state: "starting" })),
     }));
   }
@@ -116,7 +118,8 @@ export class SourceManager {
           running.definitions = definitions;
           this.#registry.offer(source, definitions, this.#all.indexOf(running), omitted);
         },
-        resourceUpdated: (uri) => this.#registry.announce({ type: "resourceUpdated", uri }),
+        resourceUpdated: (uri, personId) => this.#registry.announce({ type: "resourceUpdated", uri, personId }),
+        listChanged: (personId) => this.#registry.announce({ type: "listChanged", personId }),
       });
     } catch (error) {
       running.error = messageOf(error);

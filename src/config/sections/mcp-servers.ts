@@ -35,6 +35,14 @@ const fields = z.strictObject({
   headers: z.record(z.string(), z.string()).default({}).describe("Sent with every request to it."),
   oauth: oauth.optional().describe("How to sign in to it, where the defaults don't do."),
   perUser: perUserField,
+  maxSessions: z
+    .int()
+    .min(1)
+    .optional()
+    .describe("With `per_user`: the most processes or sessions at once. Default: 100 for a program, else 1,000."),
+  idleTimeoutSeconds: seconds()
+    .optional()
+    .describe("With `per_user`: how long an unused process or session is kept. Default 600."),
   protocol: z
     .enum(["auto", "legacy", "modern"])
     .default("auto")
@@ -92,6 +100,9 @@ function* problemsOf(server: McpServerSettings): Generator<Problem> {
   if (transport === "sse" && server.protocol === "modern")
     yield [["protocol"], "must not be modern with transport sse"];
   yield* perUserProblems(server, isRemote ? "remote" : "stdio");
+  for (const key of ["maxSessions", "idleTimeoutSeconds"] as const) {
+    if (server[key] !== undefined && !server.perUser) yield [[key], "has no use on a server without per_user"];
+  }
   for (const key of ["command", "args", "cwd", "url"] as const) {
     if (userReferencesIn(String(server[key])).length > 0)
       yield [[key], "must hold no value of a person's, since others can read it; use env or headers"];

@@ -23,6 +23,7 @@ export async function requestOf(active: ActiveRun): Promise<Omit<CallRequest, "t
       "FORBIDDEN",
       "The token that began this run was revoked, or has expired, or its person's access has ended.",
     );
+  await parts.registry.load(caller.personId);
   const reader = parts.skills().length > 0 ? parts.skillReader()?.name : undefined;
   const tools = reader ? [...agent.tools, reader] : agent.tools;
   return { caller, entry, http, sender, run: { id: run.id, callId, tools } };
@@ -43,9 +44,11 @@ export async function advance(
   if (last?.type === "call" && last.mayWrite) return recover(active, last);
 
   const reader = active.parts.skillReader();
-  const tool = reader?.name === asked.name ? reader : registry.catalogue.find(asked.name);
+  const catalogue = registry.catalogueFor(request.caller.personId);
+  const tool = reader?.name === asked.name ? reader : catalogue.find(asked.name);
   const name = tool?.name ?? asked.name.slice(0, 128);
-  const mayWrite = tool !== undefined && canWrite(tool);
+  // The name may yet turn out to be in a list of the caller's that has not been read.
+  const mayWrite = tool ? canWrite(tool) : catalogue.standInFor(asked.name) !== undefined;
   active.signal.throwIfAborted();
   await active.record({ type: "call", tool: name, mayWrite, at: Date.now() }, `Calling ${name}`);
   const redact = tool?.traits.relays ? [] : tool?.definition.redact;

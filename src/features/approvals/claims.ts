@@ -24,10 +24,10 @@ export class Claims {
   }
 
   /** The approved calls that wait for a server, oldest first. */
-  claimable(): Promise<Pick<ApprovalRow, "id" | "owner" | "tool" | "fingerprint">[]> {
+  claimable(): Promise<Pick<ApprovalRow, "id" | "owner" | "tool" | "fingerprint" | "person_id">[]> {
     return this.#store.db
       .selectFrom("approvals")
-      .select(["id", "owner", "tool", "fingerprint"])
+      .select(["id", "owner", "tool", "fingerprint", "person_id"])
       .where("status", "=", "approved")
       .where("due_at", ">", this.#now())
       .where("needs_request", "=", 0)

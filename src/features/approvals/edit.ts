@@ -61,7 +61,7 @@ const isNotDestination = (gate: Gate): boolean => !isDestination(gate);
 /** Returns `undefined` if this process lacks the tool. */
 async function decisionOn(parts: EditParts, { row, call }: Approval, args: JsonObject): Promise<Decision | undefined> {
   if (!parts.pipeline) return undefined;
-  const tool = requestedTool(row, parts.registry, parts.settings().name);
+  const tool = await requestedTool(row, parts.registry, parts.settings().name);
   try {
     return tool && (await redecide(parts, call, tool, args));
   } catch (error) {

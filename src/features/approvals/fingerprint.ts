@@ -21,12 +21,24 @@ export function fingerprintOf({ name, definition, input, traits, origin }: Tool,
   return createHash("sha256").update(canonicalJson(parts)).digest("hex");
 }
 
-/** The tool that a stored request was made for, if this gateway has it. */
-export function requestedTool(
-  request: { tool: string; fingerprint: string },
-  registry: Pick<Registry, "catalogue">,
+type Request = { tool: string; fingerprint: string; person_id: string | null };
+
+/** The tool that a stored request was made for, if this gateway has it for the requester. */
+export async function requestedTool(
+  request: Request,
+  registry: Registry,
   gatewayName: string,
-): Tool | undefined {
-  const tool = registry.catalogue.find(request.tool);
+): Promise<Tool | undefined> {
+  await registry.load(request.person_id, request.tool);
+  const tool = registry.catalogueFor(request.person_id).find(request.tool);
   return tool && fingerprintOf(tool, gatewayName) === request.fingerprint ? tool : undefined;
+}
+
+/** The same, or for a requester who has since lost their account at the tool's server, a stand-in that fails for that. */
+export async function toolToRun(request: Request, registry: Registry, gatewayName: string): Promise<Tool | undefined> {
+  const { tool: name, person_id: personId } = request;
+  const tool = await requestedTool(request, registry, gatewayName);
+  const standIn = tool ? undefined : registry.catalogue.standInFor(name);
+  if (!standIn || !personId || (await standIn.origin.personal?.isConnected(personId))) return tool;
+  return { ...standIn, name, definition: { ...standIn.definition, redact: ["*"] } };
 }

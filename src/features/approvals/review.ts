@@ -30,7 +30,7 @@ export class PolicyReview {
   async run(): Promise<void> {
     const { store, settings, registry } = this.#parts;
     for (const grant of await new GrantStore(store).open()) {
-      const tool = requestedTool(grant.row, registry, settings().name);
+      const tool = await requestedTool(grant.row, registry, settings().name);
       if (tool && this.#parts.passes.isFor(grant, tool)) await this.#parts.passes.holds(grant, tool);
       await nextTurn();
     }
@@ -49,7 +49,7 @@ export class PolicyReview {
     const { queue, deployment, registry, settings } = this.#parts;
     const approval = await queue.get(id);
     if (approval?.status !== "pending" || !approval.isReadable) return true;
-    const tool = requestedTool(approval.row, registry, settings().name);
+    const tool = await requestedTool(approval.row, registry, settings().name);
     const { ballot } = approval.tally;
     const isUnaffected = !tool?.rules && ballot.votes.length === 0 && !ballot.gates.some(isRule);
     if (!tool || isUnaffected || deployment.differenceFrom(approval.deployment, tool)) return true;

@@ -12,7 +12,7 @@ import { hasFreeSlot, renewEveryMs } from "../durable/lease.ts";
 import type { Approval } from "./approval.ts";
 import { Ballots } from "./ballots.ts";
 import { Claims } from "./claims.ts";
-import { requestedTool } from "./fingerprint.ts";
+import { toolToRun } from "./fingerprint.ts";
 import type { ApprovalQueue } from "./queue.ts";
 import { Tally } from "./quorum.ts";
 
@@ -80,7 +80,7 @@ export class Runner {
     for (const row of await this.#stored.claimable()) {
       const owners = [...this.#running.keys()].map(({ approval }) => approval.row.owner);
       if (!hasFreeSlot(owners, row.owner)) continue;
-      const approval = requestedTool(row, registry, settings().name) && (await queue.get(row.id));
+      const approval = (await toolToRun(row, registry, settings().name)) && (await queue.get(row.id));
       if (!approval?.isReadable) continue;
       await this.start(approval).catch((err: unknown) =>
         this.#parts.log.error({ err }, `${row.id} could not be started.`),
@@ -110,7 +110,7 @@ export class Runner {
   async #start(approval: Approval, http: CallRequest["http"]): Promise<boolean> {
     const { queue, store, deployment, registry, settings, directory, begin } = this.#parts;
     const { id, row } = approval;
-    const tool = requestedTool(row, registry, settings().name);
+    const tool = await toolToRun(row, registry, settings().name);
     if (this.#isStopped || !tool || approval.status !== "approved" || (row.needs_request && !http)) return false;
     // A call that needs its caller's request runs in whichever replica that reaches.
     if (!row.needs_request && (await deployment.isKeptByAnother(approval.deployment))) return false;

@@ -3,7 +3,7 @@ import type { Catalogue } from "../../registry/catalogue.ts";
 import { isManaged } from "../../registry/records.ts";
 import type { Found, ToolIndex } from "../../registry/search/tool-index.ts";
 
-/** One index serves every caller. It is made at a catalogue's first search. */
+/** One index serves every caller of a catalogue. It is made at the first search. */
 const indexes = new WeakMap<Catalogue, Promise<ToolIndex>>();
 
 /** The tools that best answer a request, among those that `admits` lets through. */
@@ -13,11 +13,16 @@ export async function findTools(
   limit: number,
   admits: (tool: Tool) => boolean,
 ): Promise<Found> {
+  return (await indexOf(catalogue)).search(query, limit, (tool) => catalogue.lists(tool) && admits(tool));
+}
+
+function indexOf(catalogue: Catalogue): Promise<ToolIndex> {
+  const { base, ownTools } = catalogue;
   const index =
     indexes.get(catalogue) ??
-    import("../../registry/search/tool-index.ts").then(({ ToolIndex }) =>
-      ToolIndex.of(catalogue.tools.filter(isManaged)),
+    import("../../registry/search/tool-index.ts").then(async ({ ToolIndex }) =>
+      ToolIndex.of(ownTools.filter(isManaged), base && (await indexOf(base))),
     );
   indexes.set(catalogue, index);
-  return (await index).search(query, limit, admits);
+  return index;
 }

@@ -1,4 +1,4 @@
-import type { Secrets } from "../../lib/secrets.ts";
+import type { Scrubber } from "../../lib/secrets.ts";
 
 const maxLines = 30;
 const maxLength = 2000;
@@ -7,10 +7,10 @@ const keptLength = 8 * maxLength;
 
 /** The end of what a program wrote besides its messages. */
 export class OutputTail {
-  readonly #secrets: Secrets;
+  readonly #secrets: Scrubber;
   #text = "";
 
-  constructor(secrets: Secrets) {
+  constructor(secrets: Scrubber) {
     this.#secrets = secrets;
   }
 

@@ -43,28 +43,39 @@ interface Posting {
 
 /** Finds tools by a request in a user's words. Unlike a text index, it also asks how much of a tool was left unsaid. */
 export class ToolIndex {
-  readonly #entries: Entry[] = [];
-  readonly #postings = new Map<string, Posting>();
+  readonly #entries: Entry[];
+  readonly #postings: Map<string, Posting>;
   readonly #rarities = new Map<string, number>();
 
-  /** Indexing thousands of tools takes a while, so other calls get their turns meanwhile. */
-  static async of(tools: readonly Tool[]): Promise<ToolIndex> {
-    const index = new ToolIndex();
+  private constructor(base?: ToolIndex) {
+    this.#entries = base ? [...base.#entries] : [];
+    this.#postings = new Map(base ? base.#postings : []);
+  }
+
+  /**
+   * Indexes these tools and those of `base`, with which it shares all that they leave unchanged. Indexing thousands of
+   * tools takes a while, so other calls get their turns meanwhile.
+   */
+  static async of(tools: readonly Tool[], base?: ToolIndex): Promise<ToolIndex> {
+    const index = new ToolIndex(base);
     const stems = new Map<string, string>();
     const cachedStem = (word: string): string => stems.get(word) ?? (stems.set(word, stem(word)).get(word) as string);
-    for (const [place, tool] of tools.entries()) {
-      if (place % toolsInOneTurn === toolsInOneTurn - 1) await nextTurn();
+    for (const [count, tool] of tools.entries()) {
+      if (count % toolsInOneTurn === toolsInOneTurn - 1) await nextTurn();
       const { entry, weights } = entryOf(tool, cachedStem);
-      index.#entries.push(entry);
+      const place = index.#entries.push(entry) - 1;
       for (const [found, weight] of weights) {
-        const posting = index.#postings.get(found) ?? { places: [], weights: [] };
-        if (posting.places.push(place) === 1) index.#postings.set(found, posting);
+        let posting = index.#postings.get(found);
+        if (!posting || (base && posting === base.#postings.get(found))) {
+          posting = { places: [...(posting?.places ?? [])], weights: [...(posting?.weights ?? [])] };
+          index.#postings.set(found, posting);
+        }
+        posting.places.push(place);
         posting.weights.push(weight);
       }
     }
-    for (const [found, { places }] of index.#postings) {
-      index.#rarities.set(found, Math.log(2 + tools.length / places.length));
-    }
+    const rarityBy = (count: number): number => Math.log(2 + index.#entries.length / count);
+    for (const [found, { places }] of index.#postings) index.#rarities.set(found, rarityBy(places.length));
     return index;
   }
 

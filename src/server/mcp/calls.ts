@@ -8,6 +8,7 @@ import { canonicalJson, type JsonObject } from "../../lib/json.ts";
 import type { Principal } from "../../model/principal.ts";
 import { Result } from "../../model/result.ts";
 import type { Tool } from "../../model/tool.ts";
+import { portableName } from "../../registry/names.ts";
 import { abilities } from "./abilities.ts";
 import { Conversation } from "./conversation.ts";
 import { callerKey, type Exchange } from "./exchange.ts";
@@ -128,7 +129,9 @@ export class Calls {
 
 /** Ties a state to its caller and its request. */
 function placeOf({ peer }: Exchange, tool: string | Tool, args: unknown): string {
-  return canonicalJson(["request state", callerKey(peer.caller), typeof tool === "string" ? tool : tool.name, args]);
+  // A name that was unknown in one round is a tool in the next, if its caller has connected meanwhile.
+  const name = portableName(typeof tool === "string" ? tool : tool.name);
+  return canonicalJson(["request state", callerKey(peer.caller), name, args]);
 }
 
 /** With answers but no state, it is unknown how far the first round got. */

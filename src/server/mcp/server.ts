@@ -86,41 +86,50 @@ export class PeerServer extends McpServer {
     return this.#parts.pipeline.view(this.#peer.caller, "mcp");
   }
 
+  /** The view with the caller's own lists: all of them, or the one that `toolName` could be in. */
+  async #wholeView(toolName?: string): Promise<View> {
+    await this.#parts.registry.load(this.#peer.caller.personId, toolName);
+    return this.#view;
+  }
+
   #serveTools(): void {
-    this.server.setRequestHandler("tools/list", () => ({
-      tools: toolList(this.#parts, this.#peer.caller).tools,
-      ...(this.#isModern && listCaching),
-    }));
+    this.server.setRequestHandler("tools/list", async () => {
+      await this.#wholeView();
+      return { tools: toolList(this.#parts, this.#peer.caller).tools, ...(this.#isModern && listCaching) };
+    });
     this.server.setRequestHandler("tools/call", ({ params }, ctx) => this.#call(params.name, params.arguments, ctx));
   }
 
-  #call(name: string, args: unknown, ctx: ServerContext): Promise<CallToolResult | InputRequiredResult> {
-    const view = this.#view;
-    const tool = view.catalogue.find(name);
+  async #call(name: string, args: unknown, ctx: ServerContext): Promise<CallToolResult | InputRequiredResult> {
+    const tool = this.#view.catalogue.find(name) ?? (await this.#wholeView(name)).catalogue.find(name);
     return this.#calls.run(this.#exchange(ctx), tool ?? name, args, async (ended) => {
       const { outcome } = ended.result;
       const task = declaresTasksExtension(ctx) && (await this.#tasks?.handleFor(ended));
       if (task) return task;
-      if (tool || outcome.ok || outcome.error.code !== "NOT_FOUND") return toolResult(ended);
+      if (!ended.tool?.traits.isMissing || outcome.ok || outcome.error.code !== "NOT_FOUND") return toolResult(ended);
       const { unknownToolError } = this.#parts.settings().mcpProvider;
       const code = unknownToolError === "method_not_found" ? METHOD_NOT_FOUND : INVALID_PARAMS;
-      throw new ProtocolError(code, view.unknown(name, spellingOf(this.#parts)));
+      throw new ProtocolError(code, this.#view.unknown(name, spellingOf(this.#parts)));
     });
   }
 
   #serveResources(): void {
     const { server } = this;
     const subscriptions = this.#peer.session?.subscriptions;
-    server.setRequestHandler("resources/list", () => scrubbed(this.#parts, listResources(this.#view)));
-    server.setRequestHandler("resources/templates/list", () => scrubbed(this.#parts, listTemplates(this.#view)));
-    server.setRequestHandler("resources/read", ({ params: { uri } }, ctx) => {
-      const match = findResource(this.#view, uri);
+    server.setRequestHandler("resources/list", async () =>
+      scrubbed(this.#parts, listResources(await this.#wholeView())),
+    );
+    server.setRequestHandler("resources/templates/list", async () =>
+      scrubbed(this.#parts, listTemplates(await this.#wholeView())),
+    );
+    server.setRequestHandler("resources/read", async ({ params: { uri } }, ctx) => {
+      const match = findResource(this.#view, uri) ?? findResource(await this.#wholeView(), uri);
       if (!match) throw noSuchResource(uri);
       const { resource, variables } = match;
       return this.#calls.run(this.#exchange(ctx), resource.reader, variables, (ended) => readResult(match, ended));
     });
-    server.setRequestHandler("resources/subscribe", ({ params: { uri } }) => {
-      if (watchable(this.#view, [uri]).length === 0) throw noSuchResource(uri);
+    server.setRequestHandler("resources/subscribe", async ({ params: { uri } }) => {
+      if (watchable(await this.#wholeView(), [uri]).length === 0) throw noSuchResource(uri);
       if (subscriptions?.size === maxWatched && !subscriptions.has(uri)) {
         throw new ProtocolError(INVALID_PARAMS, `A client may subscribe to at most ${maxWatched} resources.`);
       }
@@ -135,11 +144,11 @@ export class PeerServer extends McpServer {
 
   #servePrompts(): void {
     const { server } = this;
-    server.setRequestHandler("prompts/list", () =>
-      scrubbed(this.#parts, listPrompts(this.#view, spellingOf(this.#parts))),
+    server.setRequestHandler("prompts/list", async () =>
+      scrubbed(this.#parts, listPrompts(await this.#wholeView(), spellingOf(this.#parts))),
     );
-    server.setRequestHandler("prompts/get", ({ params }, ctx) => {
-      const prompt = findPrompt(this.#view, params.name);
+    server.setRequestHandler("prompts/get", async ({ params }, ctx) => {
+      const prompt = findPrompt(await this.#wholeView(params.name), params.name);
       const exchange = this.#exchange(ctx);
       return this.#calls.run(exchange, prompt.reader, params.arguments, (ended) =>
         scrubbed(this.#parts, promptResult(prompt, ended)),
@@ -149,7 +158,14 @@ export class PeerServer extends McpServer {
       const { caller, http } = this.#peer;
       const args = { argument: argument.name, typed: argument.value, others: context?.arguments };
       const sender = senderOf(this.#peer, { ...ctx.mcpReq.envelope });
-      const request = { tool: findCompleter(this.#view, ref), args, caller, http, sender, entry: "mcp" } as const;
+      const request = {
+        tool: findCompleter(await this.#wholeView(), ref),
+        args,
+        caller,
+        http,
+        sender,
+        entry: "mcp",
+      } as const;
       return completionResult(await this.#parts.pipeline.call(request, ctx.mcpReq.signal));
     });
   }

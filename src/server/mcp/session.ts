@@ -13,6 +13,8 @@ export interface NoticeStream {
 
 /** A 2025 client's state, for notifications, cancellation and requests for input. Plain calls need none. */
 export class Session {
+  /** The person whom its caller acts for. */
+  personId?: string;
   /** Unknown for a client that initialized elsewhere, or before a restart. */
   abilities?: readonly Ability[];
   clientName?: string;

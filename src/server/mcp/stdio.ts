@@ -50,7 +50,8 @@ export async function serveStdio(parts: McpParts, caller: Principal, streams: Cl
     },
     { transport, onerror: (err) => log.debug({ err }, "An MCP message was refused.") },
   );
-  const unwatch = watchChanges(parts, (_event, notice) => {
+  const unwatch = watchChanges(parts, (_event, notice, personId) => {
+    if (personId && personId !== caller.personId) return;
     // The SDK passes a 2026 notice on to each subscription that asked for it.
     if (modern) void modern.server.transport?.send(notice);
     else session.notify(notice);

@@ -55,7 +55,7 @@ export class Tasks implements TaskStore {
       return { ...taskOf(work), statusMessage: isWaiting ? `Its approval is ${outcome.error.status}.` : undefined };
     }
     const result = toolResult(polled);
-    const tool = this.#parts.registry.catalogue.find(work.tool);
+    const tool = this.#parts.registry.catalogueFor(this.#peer.caller.personId).find(work.tool);
     if (outcome.ok && tool?.output && !info.select)
       result.structuredContent = this.#structuredContent(polled.result, outcome, tool);
     return { ...taskOf(work), status: "completed", result };

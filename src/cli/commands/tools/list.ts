@@ -11,7 +11,7 @@ export const toolsList: Command = new Command("list")
     withCore(command, async ({ registry, sources }) => {
       await sources.started();
       const { listedTokens } = await import("../../../features/catalogue/tokens.ts");
-      const rows = registry.catalogue.tools
+      const rows = (await registry.everyonesCatalogue()).tools
         .filter(isManaged)
         .map((tool) => ({ ...toolRecord(tool), tokens: listedTokens(tool) }));
       await print(options, rows, render);

@@ -12,8 +12,9 @@ export const toolsShow: Command = new Command("show")
   .action((name: string, options: { json?: boolean }, command: Command) =>
     withCore(command, async ({ registry, sources }) => {
       if (!registry.catalogue.find(name)) await sources.started();
-      const tool = registry.catalogue.find(name);
-      if (!tool) throw new Error(viewOf(registry.catalogue, { tier: "admin" }).unknown(name));
+      const catalogue = await registry.everyonesCatalogue();
+      const tool = catalogue.find(name);
+      if (!tool) throw new Error(viewOf(catalogue, { tier: "admin" }).unknown(name));
       await print(options, toolDetails(tool), fields);
     }),
   );

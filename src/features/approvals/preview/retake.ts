@@ -22,7 +22,7 @@ export function retakePreviewsFeature(host: Host): Feature {
     const args = decision.args ?? asked.args;
     // The headers that such a tool forwards are not stored, so its preview stays stale.
     if (preview?.argsDigest === digestOf(args) || row.needs_request) return true;
-    const tool = requestedTool(row, registry, settings().name);
+    const tool = await requestedTool(row, registry, settings().name);
     if (!tool || deployment.differenceFrom(approval.deployment, tool)) return false;
     if (await deployment.isKeptByAnother(approval.deployment)) return false;
     const caller = await directory.current(asked.caller);

@@ -60,7 +60,7 @@ const rotation = z.strictObject({ grace_s: z.number().optional() });
 const httpClients = clients.filter((client) => client !== "claude-desktop");
 
 export function tokenRoutes(parts: AdminParts): Hono<AdminEnv> {
-  const { tokens, directory, settings, pipeline } = parts;
+  const { tokens, directory, settings, pipeline, registry } = parts;
 
   /** What an operator's token with these roles and this owner, an email or an id, would let `maker` do. */
   function abilitiesGiven(maker: Operator, roles: readonly string[] | undefined, owner: string | undefined): Ability[] {
@@ -106,7 +106,10 @@ export function tokenRoutes(parts: AdminParts): Hono<AdminEnv> {
       const ownerId = limitedTo(c.var.operator, "manage");
       const caller = token && (!ownerId || token.owner_id === ownerId) && (await directory.callerOfToken(token));
       if (!caller) throw new ToolError("NOT_FOUND", "No active caller's token has that id.");
-      const view = pipeline.view(caller, "mcp");
+      // What a server lists to a person is shown to that person alone.
+      const isOwn = caller.personId === directory.callerOfOperator(c.var.operator).personId;
+      if (isOwn) await registry.load(caller.personId);
+      const view = pipeline.view(isOwn ? caller : { ...caller, personId: undefined }, "mcp");
       const { tools: listed } = pipeline.listing(view);
       return c.json<TokenView>({
         reachable: view.tools.filter(isManaged).map(({ name }) => name),

@@ -21,25 +21,32 @@ export interface ToolRow extends ToolRecord {
 }
 
 export function toolRoutes({ registry, pipeline, directory, settings }: AdminParts): Hono<AdminEnv> {
-  const everything = (): View => viewOf(registry.catalogue, { tier: "admin" });
-  const reachOf = (operator: Operator): View =>
-    isUnrestricted(operator) ? everything() : pipeline.view(directory.callerOfOperator(operator), "dashboard");
+  const everything = ({ catalogue }: Pick<View, "catalogue">): View => viewOf(catalogue, { tier: "admin" });
+  const reachOf = async (operator: Operator): Promise<View> => {
+    if (isUnrestricted(operator)) return everything(registry);
+    const caller = directory.callerOfOperator(operator);
+    await registry.load(caller.personId);
+    return pipeline.view(caller, "dashboard");
+  };
   const canManage = ({ can }: Operator): boolean => can.includes("manage");
   return new Hono<AdminEnv>()
-    .get("/", signedIn, (c) => {
-      const view = reachOf(c.var.operator);
+    .get("/", signedIn, async (c) => {
+      const view = await reachOf(c.var.operator);
       const { tools } = canManage(c.var.operator) ? view.catalogue : view;
       return c.json(tools.filter(isManaged).map((tool) => toolRow(tool, view)));
     })
-    .get("/:name", signedIn, (c) => {
+    .get("/:name", signedIn, async (c) => {
       const [name, isManager] = [c.req.param("name"), canManage(c.var.operator)];
-      const view = isManager ? everything() : reachOf(c.var.operator);
+      const own = await reachOf(c.var.operator);
+      const view = isManager ? everything(own) : own;
       const tool = view.catalogue.find(name);
       if (!tool || !(isManager || view.allows(tool))) throw new ToolError("NOT_FOUND", view.unknown(name));
       const details = toolDetails(tool);
       // A condition's text would tell a caller how to stay just under it, and `uses` names tools beyond their reach.
       return c.json(
-        isManager ? details : { ...details, when: details.when.map(() => hiddenCondition), uses: undefined },
+        isManager
+          ? details
+          : { ...details, when: details.when.map(() => hiddenCondition), uses: undefined, rules: undefined },
       );
     })
     .post("/:name/call", signedIn, async (c) => {

@@ -34,6 +34,8 @@ export class OpenStreams {
   }
 
   async #endWithdrawn(): Promise<void> {
+    // This keeps a listening person's lists in memory, and so their notices coming.
+    for (const { personId } of this.#callers.values()) this.#parts.registry.catalogueFor(personId);
     const withdrawn = await withdrawnAmong(this.#parts.store, [...this.#callers.values()]);
     for (const [stream, caller] of this.#callers) if (withdrawn.has(caller)) stream.terminate();
   }

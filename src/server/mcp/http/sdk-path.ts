@@ -18,6 +18,7 @@ import { Session } from "../session.ts";
 import { acceptsEvents, acceptsJson } from "./accept.ts";
 import { asJsonAnswer, noticeStream } from "./events.ts";
 import { OpenStreams } from "./open-streams.ts";
+import { PersonalBus } from "./personal-bus.ts";
 import { maxSessionIdLength, maxSessions, type Sessions, sessionHeader } from "./sessions.ts";
 
 export type HttpPeer = Peer & Required<Pick<Peer, "http">>;
@@ -30,6 +31,7 @@ export class SdkPath {
   readonly #requests: McpHttpHandler;
   /** A separate handler, since closing one ends its calls along with its streams. */
   readonly #listens: McpHttpHandler;
+  readonly #bus = new PersonalBus();
   readonly #streams: OpenStreams;
   readonly #unwatch: () => void;
 
@@ -44,10 +46,10 @@ export class SdkPath {
     };
     const onerror = (err: Error): void => parts.log.debug({ err }, "An MCP request was refused.");
     this.#requests = createMcpHandler(serverFor, { onerror });
-    this.#listens = createMcpHandler(serverFor, { onerror, maxSubscriptions: maxSessions });
-    this.#unwatch = watchChanges(parts, (event, notice) => {
-      this.#listens.bus.publish(event);
-      for (const session of sessions.values()) session.notify(notice);
+    this.#listens = createMcpHandler(serverFor, { onerror, maxSubscriptions: maxSessions, bus: this.#bus });
+    this.#unwatch = watchChanges(parts, (event, notice, personId) => {
+      this.#bus.publish(event, personId);
+      for (const session of sessions.values()) if (!personId || personId === session.personId) session.notify(notice);
     });
   }
 
@@ -87,6 +89,7 @@ export class SdkPath {
 
   #open({ caller }: Peer, id: string): Session {
     const session = new Session();
+    session.personId = caller.personId;
     this.#sessions.set(caller, id, session);
     return session;
   }
@@ -95,12 +98,15 @@ export class SdkPath {
     const { caller, session } = peer;
     const message = isJsonObject(parsedBody) ? parsedBody : {};
     if (session?.receive(message)) return new Response(null, { status: 202 });
+    const isListen = message.method === "subscriptions/listen";
+    if (isListen) await this.#parts.registry.load(caller.personId);
     narrowListen(message, this.#parts.pipeline.view(caller, "mcp"));
-    const handler = message.method === "subscriptions/listen" ? this.#listens : this.#requests;
     const isCancellable = session && message.method !== undefined && message.id !== undefined;
     const untrack = isCancellable ? session.track(message.id, () => hangUp.abort()) : undefined;
-    let response = await handler.fetch(request, { parsedBody });
-    if (handler === this.#listens) response = this.#streams.track(caller, response);
+    let response = await (isListen
+      ? this.#bus.as(caller.personId, () => this.#listens.fetch(request, { parsedBody }))
+      : this.#requests.fetch(request, { parsedBody }));
+    if (isListen) response = this.#streams.track(caller, response);
     else if (peer.isJsonOnly) response = await asJsonAnswer(response, Array.isArray(parsedBody));
     if (response.ok && message.method === "initialize" && isInitializeRequest(message)) {
       const id = randomId("ses", 16);
