@@ -1,3 +1,5 @@
+import type { Sighting } from "./destination.ts";
+
 /** The policy's answer about a call. */
 export interface Decision {
   /** `approve` means that a human must. */
@@ -6,6 +8,8 @@ export interface Decision {
   readonly rules: readonly string[];
   /** For `deny`: the one of `policy.rules` that the caller is told of. */
   readonly rule?: string;
+  /** For `deny`: the error's code, where it is not `FORBIDDEN`. */
+  readonly code?: "NETWORK_BLOCKED";
   /** What a denied caller is told. */
   readonly message?: string;
   /** For `approve`: what one request must satisfy, all of it. For a nested call's denial: what grants could meet. */
@@ -35,6 +39,7 @@ export interface UnknownDestination {
   /** The dotted path of the argument. */
   readonly path: string;
   readonly value: string;
+  readonly firstSeen?: Sighting;
 }
 
 /** The rule of a gated call that `mcp_provider.auto_approve` let through. */

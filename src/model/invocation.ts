@@ -2,6 +2,7 @@ import type { JsonObject } from "../lib/json.ts";
 import type { Client } from "./client.ts";
 import type { RequestInfo } from "./context.ts";
 import type { Decision, Gate } from "./decision.ts";
+import type { DestinationFacts } from "./destination.ts";
 import type { Principal } from "./principal.ts";
 import type { Tool } from "./tool.ts";
 
@@ -86,6 +87,8 @@ export interface Invocation extends CallOrigin {
   readonly select?: string;
   /** Its own approval, or that of the outer call which names this tool in `uses`. */
   readonly approval?: ApprovalRef;
+  /** Where a model's call goes, once that has been looked up. Absent if it names no destination. */
+  readonly destinations?: DestinationFacts;
   /** What the policy decided, once past that stage. */
   readonly decision?: Decision;
   /** The W3C trace context to send to other systems. Absent when tracing is off. */

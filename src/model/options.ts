@@ -1,7 +1,11 @@
+import { jmespathError } from "../lib/jmespath.ts";
 import { isJsonObject } from "../lib/json.ts";
 import { didYouMean } from "../lib/suggest.ts";
+import { argumentPathError, plainPath } from "./destination.ts";
 import { hitlModes, maxWindowSeconds, risks } from "./gate.ts";
-import { schemaError } from "./schema/schema.ts";
+import { missingArgument } from "./schema/paths.ts";
+import { compileSchema, schemaError } from "./schema/schema.ts";
+import type { Schema } from "./schema/types.ts";
 
 /** Returns what a value must be, or `undefined` if it is valid. */
 export type Rule = (value: unknown) => string | undefined;
@@ -13,6 +17,10 @@ const must =
 const oneOf = (choices: readonly unknown[]): Rule => must(`one of ${choices.join(", ")}`, (v) => choices.includes(v));
 const listOf = (type: "string" | "function"): Rule =>
   must(`a list of ${type}s`, (value) => Array.isArray(value) && value.every((item) => typeof item === type));
+const listCheckedBy =
+  (problemIn: (text: string) => string | undefined): Rule =>
+  (value) =>
+    listOf("string")(value) ?? (value as string[]).map(problemIn).find(Boolean);
 const isPositive = (value: unknown): boolean => typeof value === "number" && value > 0 && Number.isFinite(value);
 
 export const text: Rule = must("a string", (value) => typeof value === "string");
@@ -54,6 +62,8 @@ const toolRules: Readonly<Record<string, Rule>> = {
   redact: listOf("string"),
   uses: listOf("string"),
   accounts: listOf("string"),
+  destinations: listCheckedBy(argumentPathError),
+  vouches: listCheckedBy(jmespathError),
   annotations: record,
   run: callable,
 };
@@ -79,4 +89,11 @@ export function checkOptions(
 
 export function checkToolOptions(options: unknown): void {
   checkOptions("tool", options, toolRules, ["name", "description", "run"]);
+  const { name, input, destinations = [] } = options as { name: string; input?: Schema; destinations?: string[] };
+  const schema = destinations.length > 0 ? compileSchema(input, "input").advertised : undefined;
+  for (const path of destinations) {
+    const missing = missingArgument(schema, plainPath(path));
+    if (missing)
+      throw new TypeError(`tool "${name}": "destinations" names ${path}, which is no argument${missing.hint}`);
+  }
 }

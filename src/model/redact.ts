@@ -51,3 +51,10 @@ export function auditedJson(sent: string, paths: readonly string[] | undefined, 
   if (shortened.length <= maxArgumentsLength) return shortened;
   return JSON.stringify({ "(cut)": `${shortened.slice(0, maxArgumentsLength / 2)}… (${json.length} characters)` });
 }
+
+/** Whether `redact` hides the value at a dotted path, in which lists have no step. */
+export function isRedacted(path: string, paths: readonly string[]): boolean {
+  const probe = path.split(".").reduceRight<unknown>((inner, key) => ({ [key]: inner }), true);
+  const withoutIndexes = paths.map((one) => one.replace(/\[(\d*|\*)\]|\.(\d+|\*)(?=\.|$)/g, ""));
+  return toJson(redact(probe, [...paths, ...withoutIndexes])) !== toJson(probe);
+}

@@ -41,8 +41,10 @@ export class Result {
     return new Result(failure(code, message, facts));
   }
 
-  static denied({ rules, rule, message = "" }: Omit<Decision, "effect">): Result {
-    return new Result(failure("FORBIDDEN", message, rule ? { rule } : undefined), { facts: { effect: "deny", rules } });
+  static denied({ rules, rule, code, message = "" }: Omit<Decision, "effect">): Result {
+    return new Result(failure(code ?? "FORBIDDEN", message, rule ? { rule } : undefined), {
+      facts: { effect: "deny", rules },
+    });
   }
 
   /** The value as JSON, serialized once. Throws on a cycle. */

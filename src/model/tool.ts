@@ -37,6 +37,10 @@ export interface Tool {
   readonly select?: string;
   /** What is hidden in its results. Absent when nothing is. */
   readonly masks?: readonly Mask[];
+  /** The paths that it or its exact name declares, and those that globs add. `destinationPaths` gives all that apply. */
+  readonly destinations?: { readonly declared?: readonly string[]; readonly added?: readonly string[] };
+  /** JMESPath for the fields of its result that vouch for a destination. Absent when none does. */
+  readonly vouches?: readonly string[];
   readonly input: CompiledSchema;
   readonly output?: CompiledSchema;
   readonly traits: ToolTraits;

@@ -17,6 +17,8 @@ import { validate } from "./stages/validate.ts";
 export interface FeatureStages {
   /** Outermost. These see every call, refused ones too, and a result that is safe to store. */
   readonly observe?: readonly Stage[];
+  /** Just before the policy decides. These look up the facts that it needs, and put them on the invocation. */
+  readonly inform?: readonly Stage[];
   /** After the policy has decided. These may hold a call back. */
   readonly gate?: readonly Stage[];
   /** Just before the handler, when the call is sure to run. */
@@ -42,6 +44,6 @@ export function installStages(
       validate(settings),
       permissions,
     ],
-    [policy(settings), ...slot("gate"), ...slot("commit"), execute(mapError)],
+    [...slot("inform"), policy(settings), ...slot("gate"), ...slot("commit"), execute(mapError)],
   );
 }

@@ -2,6 +2,8 @@ import { braceChoices, isGlob, literalPrefix, nameMatcher } from "../lib/glob.ts
 import { didYouMean, nearest } from "../lib/suggest.ts";
 import type { Condition } from "../model/condition/condition.ts";
 import { isTool } from "../model/definition.ts";
+import { plainPath } from "../model/destination.ts";
+import { missingArgument } from "../model/schema/paths.ts";
 import { childOf, isOpenObject, namesIn } from "../model/schema/walk.ts";
 import { type Definition, isNamespaced, type Origin } from "../model/source.ts";
 import { listingError } from "../model/tool.ts";
@@ -29,6 +31,7 @@ interface Guard {
   readonly patterns: readonly string[];
   readonly isTightening: boolean;
   readonly when?: Condition;
+  readonly destinations?: readonly string[];
   readonly rule?: RuleEntry;
 }
 
@@ -43,6 +46,8 @@ export type OverrideProblem = { readonly pattern: string; readonly rule?: RuleEn
   | {
       /** Its `when` names an argument, a tool or a source that does not exist. */ readonly kind: "condition";
       readonly isCertain: boolean;
+      /** It is one of `destinations` that names no argument. */
+      readonly isDestination?: boolean;
     }
 );
 
@@ -54,7 +59,12 @@ export function reviewOverrides(
   expected: Expected,
 ): OverrideProblem[] {
   const guards: Guard[] = [
-    ...entries.map((entry) => ({ patterns: [entry.pattern], isTightening: tightens(entry), when: entry.when })),
+    ...entries.map((entry) => ({
+      patterns: [entry.pattern],
+      isTightening: tightens(entry),
+      when: entry.when,
+      destinations: entry.keys.destinations,
+    })),
     ...rules.map((rule) => ({ patterns: rule.patterns, isTightening: true, when: rule.when, rule })),
   ];
   if (guards.length === 0) return [];
@@ -102,10 +112,18 @@ export function reviewOverrides(
     });
     const matches = nameMatcher(patterns);
     const tools = definitions.filter(({ name, traits }) => matches(name) || (rule && traits?.lostNames?.some(matches)));
-    const message = when && (unknownArgument(when, tools) ?? unknownName(when));
+    const [pattern = ""] = patterns;
+    if (guard.destinations?.length === 0 && isGlob(pattern))
+      issues.push({
+        kind: "idle",
+        pattern,
+        message: "a glob only adds destinations, so [] takes none away; name the tool exactly.",
+      });
+    const ofCondition = when && (unknownArgument(when, tools) ?? unknownName(when));
+    const message = ofCondition ?? unknownDestination(guard.destinations ?? [], tools);
     if (!message) return issues;
-    const isCertain = !loading.some((source) => patterns.some((pattern) => mayBelongTo(pattern, source)));
-    return [...issues, { kind: "condition", pattern: patterns[0] ?? "", rule, message, isCertain }];
+    const isCertain = !loading.some((source) => patterns.some((one) => mayBelongTo(one, source)));
+    return [...issues, { kind: "condition", pattern, rule, message, isCertain, isDestination: !ofCondition }];
   });
 }
 
@@ -146,6 +164,19 @@ function unknownArgument({ reads }: Condition, definitions: readonly Definition[
     const whose = tools.length === 1 ? `${tools[0]?.name} does not have` : "none of the matched tools has";
     const hint = didYouMean(wrong.at(-1) ?? "", new Set(known.flatMap(({ names }) => names)));
     return `its condition reads args.${wrong.join(".")}, which ${whose}${hint || "."}`;
+  }
+  return undefined;
+}
+
+/** Says which path of `destinations` none of the tools has. */
+function unknownDestination(paths: readonly string[], definitions: readonly Definition[]): string | undefined {
+  const tools = paths.length > 0 ? definitions.filter(isTool) : [];
+  const schemas = tools.map(schemasOf).map((own) => (listingError(own) ? {} : own.input.advertised));
+  for (const path of tools.length > 0 ? paths : []) {
+    const missing = schemas.map((schema) => missingArgument(schema, plainPath(path)));
+    if (!missing.every(Boolean)) continue;
+    const whose = tools.length === 1 ? `${tools[0]?.name} does not have` : "none of the matched tools has";
+    return `it names the argument ${path}, which ${whose}${missing.find((one) => one?.hint)?.hint ?? "."}`;
   }
   return undefined;
 }

@@ -25,6 +25,9 @@ export interface MergedOverride extends OverrideKeys {
   when?: Condition;
   /** The globs' conditions, each with the risk and mode beside it. They only add gates. */
   added?: readonly OverrideEntry[];
+  /** What globs add to `destinations` and `vouches`. Those two are the exact name's, and replace the tool's own. */
+  addedDestinations?: readonly string[];
+  addedVouches?: readonly string[];
 }
 
 export function compileOverrides(overrides: Readonly<Record<string, ToolOverride>>): OverrideEntry[] {
@@ -60,8 +63,10 @@ export function overrideFor(
 
 /** Whether an entry makes a tool harder to call. */
 export function tightens({ keys, when }: OverrideEntry): boolean {
-  const { enabled, tier, rateLimit, masks } = keys;
-  return Boolean(when || gates(keys) || enabled === false || (tier && tier !== "read") || rateLimit || masks);
+  const { enabled, tier, rateLimit, masks, destinations } = keys;
+  return Boolean(
+    when || gates(keys) || enabled === false || (tier && tier !== "read") || rateLimit || masks || destinations?.length,
+  );
 }
 
 /** The strictest tier, risk, mode and `enabled` win. For other keys the last glob does. */
@@ -77,6 +82,10 @@ function mergeGlobs(globs: readonly OverrideKeys[]): MergedOverride {
     risk: strictest(risks, all("risk")),
     hitlMode: mode === "none" && globs.some(gates) ? undefined : mode,
     masks: masksOf(globs),
+    destinations: undefined,
+    vouches: undefined,
+    addedDestinations: globs.flatMap(({ destinations = [] }) => destinations),
+    addedVouches: globs.flatMap(({ vouches = [] }) => vouches),
   };
 }
 
@@ -86,10 +95,12 @@ function masksOf(entries: readonly OverrideKeys[]): Mask[] | undefined {
 }
 
 /** The part of an override that makes a tool harder to call. A condition becomes a gate on every call. */
-function guardsOf({ enabled, tier, risk, hitlMode, when, added, rateLimit, masks }: MergedOverride): OverrideKeys {
+function guardsOf(override: MergedOverride): OverrideKeys {
+  const { enabled, tier, risk, hitlMode, when, added, rateLimit, masks } = override;
+  const destinations = [...(override.destinations ?? []), ...(override.addedDestinations ?? [])];
   const isGated = gates({ risk, hitlMode }) || (when && hitlMode !== "none") || added?.length;
   const gate = { risk: "high", hitlMode: hitlMode === "none" ? undefined : hitlMode } as const;
-  return { enabled, rateLimit, masks, tier: tier === "read" ? undefined : tier, ...(isGated && gate) };
+  return { enabled, rateLimit, masks, destinations, tier: tier === "read" ? undefined : tier, ...(isGated && gate) };
 }
 
 /** Whether these keys, taken alone, ask for approval. */

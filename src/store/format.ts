@@ -3,6 +3,7 @@ import { type AccountTables, createAccountTables } from "./tables/accounts.ts";
 import { type ApprovalTables, createApprovalTables } from "./tables/approvals.ts";
 import { type AuditTables, createAuditTables } from "./tables/audit.ts";
 import { type ChangeTables, createChangeTables } from "./tables/changes.ts";
+import { createDestinationTables, type DestinationTables } from "./tables/destinations.ts";
 import { createEventTables, type EventTables } from "./tables/events.ts";
 import { createFeedTables, type FeedTables } from "./tables/feed.ts";
 import { migrateToFormat2 } from "./tables/format-2.ts";
@@ -27,6 +28,7 @@ export interface Tables
     ApprovalTables,
     AuditTables,
     ChangeTables,
+    DestinationTables,
     EventTables,
     FeedTables,
     GrantTables,
@@ -79,6 +81,7 @@ export const migrations: readonly Migration[] = [
     createEventTables,
     createFeedTables,
     createGrantTables,
+    createDestinationTables,
     createOAuthTables,
     createAccountTables,
     createSlackTables,

@@ -1,6 +1,7 @@
 import { z } from "zod";
 import { jmespathError } from "../../lib/jmespath.ts";
 import { conditionError } from "../../model/condition/check.ts";
+import { argumentPathError } from "../../model/destination.ts";
 import { hitlModes, risks } from "../../model/gate.ts";
 import { detectorNames } from "../../model/mask.ts";
 import { tiers } from "../../model/principal.ts";
@@ -34,6 +35,16 @@ const override = z
     description: z.string().optional().describe("Replaces what the model reads."),
     timeoutSeconds: seconds().optional().describe("The tool's deadline."),
     rateLimit: rateLimitField.optional().describe("This tool's limit, for each caller."),
+    destinations: z
+      .array(checkedBy(argumentPathError))
+      .optional()
+      .describe(
+        "The argument paths that say who or what receives money, data or access; `[]` for none. A glob only adds.",
+      ),
+    vouches: z
+      .array(checkedBy(jmespathError))
+      .optional()
+      .describe("JMESPath for the result's fields that outsiders cannot set. Their values become known destinations."),
     select: checkedBy(jmespathError)
       .optional()
       .describe("JMESPath that projects the result, unless the call gives its own."),

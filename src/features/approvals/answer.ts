@@ -1,5 +1,6 @@
 import { failure, type Outcome, success } from "../../model/outcome.ts";
 import { redact } from "../../model/redact.ts";
+import { notKnown } from "../../policy/destinations/gate.ts";
 import type { Approval } from "./approval.ts";
 
 /** A server claims a call almost at once, so a longer wait means that none can run it. */
@@ -21,10 +22,12 @@ function answerByStatus(approval: Approval, now: number): Outcome {
   const poll = `Call approval_status with this approval_id to get the outcome; wait_s: 45 waits for it.`;
   switch (status) {
     case "pending": {
+      const { destinations = [] } = approval.call;
+      const why = destinations.length > 0 ? ` ${notKnown(destinations)}.` : "";
       const what = approval.call.isQuestion
         ? "A human has been asked, and has not answered yet."
         : `${row.tool} has not run: it needs a human's approval.${awaited(approval)}`;
-      return failure("APPROVAL_PENDING", `${what} Tell the user. ${poll}`, facts);
+      return failure("APPROVAL_PENDING", `${what}${why} Tell the user. ${poll}`, facts);
     }
     case "approved":
       return failure(

@@ -1,5 +1,5 @@
 import type { JsonObject } from "../../lib/json.ts";
-import type { Gate } from "../../model/decision.ts";
+import type { Gate, UnknownDestination } from "../../model/decision.ts";
 import type { Risk } from "../../model/gate.ts";
 import type { CallRequest, Entry, Sender } from "../../model/invocation.ts";
 import type { Outcome } from "../../model/outcome.ts";
@@ -27,6 +27,8 @@ export interface GatedCall {
   risk: Risk;
   schema: JsonSchema;
   redact: readonly string[];
+  /** Those that were not known when it was asked. */
+  destinations?: readonly UnknownDestination[];
   /** It is `ask_human`: the operator gives an answer. */
   isQuestion: boolean;
   /** What the policy asked for when the call was made. */

@@ -1,7 +1,9 @@
 import { autoApproveRule, type Decision } from "../../model/decision.ts";
 import { isToolError } from "../../model/errors.ts";
+import type { Invocation } from "../../model/invocation.ts";
 import { Result } from "../../model/result.ts";
 import type { Next, RunningCall, Stage } from "../../pipeline/call.ts";
+import { outerCall } from "../../policy/decide.ts";
 import type { GrantPasses } from "./grants/passes.ts";
 import type { Requests } from "./requests.ts";
 
@@ -33,13 +35,23 @@ export function approvalGate(requests: Requests, passes: GrantPasses): Stage {
   return (invocation, next, call) => {
     const { decision } = invocation;
     if (decision && decision.effect !== "allow") return hold(call, decision, next);
-    if (!decision?.rules.includes(autoApproveRule)) return next(invocation);
-    // `auto_approve` does not release a call that is queued already.
+    if (!mayBeQueued(invocation)) return next(invocation);
     return requests.join(call).then(
       (queued) => queued ?? next(invocation),
       (error: unknown) => queueIsDown(call, error),
     );
   };
+}
+
+/**
+ * Whether a call that needs no approval may repeat one that asked for it, and so must not run beside it. `auto_approve`
+ * releases no queued call, and an approval is itself what makes a destination known.
+ */
+function mayBeQueued(invocation: Invocation): boolean {
+  const { decision, destinations, approval, tool } = invocation;
+  if (decision?.rules.includes(autoApproveRule)) return true;
+  if (!destinations || approval || !tool.writes || outerCall(invocation)) return false;
+  return destinations.named.some(({ known }) => known === "learned");
 }
 
 export function queueIsDown(call: RunningCall, err: unknown): Result {

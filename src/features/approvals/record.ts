@@ -1,9 +1,9 @@
-import type { Secrets } from "../../lib/secrets.ts";
+import { redactedMarker, type Secrets } from "../../lib/secrets.ts";
 import { isoTime } from "../../lib/time.ts";
 import type { Risk } from "../../model/gate.ts";
 import type { Preview } from "../../model/preview.ts";
 import { personOf } from "../../model/principal.ts";
-import { redact } from "../../model/redact.ts";
+import { isRedacted, redact } from "../../model/redact.ts";
 import { type Descriptions, descriptionsOf } from "../../model/schema/descriptions.ts";
 import type { ApprovalStatus } from "../../store/tables/approvals.ts";
 import { isUnclaimed, unclaimed } from "./answer.ts";
@@ -29,10 +29,18 @@ export interface GrantAskRecord {
   when: string | null;
 }
 
+/** A destination that the caller was not known to use, with the call whose result first held it. */
+export interface NewDestinationRecord {
+  path: string;
+  value: string;
+  first_seen: { tool: string; call_id: string; at: string } | null;
+}
+
 /** A request as an operator sees it. Times are ISO 8601. */
 export interface ApprovalRecord {
   id: string;
   tool: string;
+  destinations: NewDestinationRecord[];
   /** Exactly as sent while the request is pending, and redacted once it is not. */
   arguments: unknown;
   /** What the tool's schema says about the arguments that would run, such as an amount's unit. */
@@ -95,6 +103,11 @@ export function approvalRecord(approval: Approval, now: number, secrets: Secrets
   return {
     id: row.id,
     tool: row.tool,
+    destinations: (call.destinations ?? []).map(({ path, value, firstSeen: seen }) => ({
+      path,
+      value: status !== "pending" && isRedacted(path, call.redact) ? redactedMarker : secrets.scrub(value),
+      first_seen: seen ? { tool: seen.tool, call_id: seen.callId, at: new Date(seen.at).toISOString() } : null,
+    })),
     arguments: args,
     descriptions: descriptionsOf(call.schema, edited ?? args),
     redact: call.redact,

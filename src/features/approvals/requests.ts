@@ -158,5 +158,6 @@ function gatedCall({ id, caller, entry, sender, run, select, tool, sentJson, dec
     redact: tool.definition.redact ?? [],
     isQuestion: tool.traits.asksHuman === true,
     gates: decision?.gates,
+    destinations: decision?.destinations,
   };
 }

@@ -8,9 +8,9 @@ import { previewRefusal } from "../preview.ts";
 /** Asks the policy about the call with its final arguments, and passes the decision on. The approvals feature acts on `approve`. */
 export function policy(settings: () => Settings): Stage {
   function enforce(invocation: Invocation, next: Next, call: RunningCall): Promise<Result> | Result {
-    const { tool, caller, args, approval, parent, entry, predicate, startedAt } = invocation;
+    const { tool, caller, args, approval, parent, entry, predicate, destinations, startedAt } = invocation;
     const isAutoApproved = entry === "mcp" && settings().mcpProvider.autoApprove;
-    const facts = { caller, args, approval, parent, predicate, isAutoApproved, now: new Date(startedAt) };
+    const facts = { caller, args, approval, parent, predicate, destinations, isAutoApproved, now: new Date(startedAt) };
     const decision = decide(call.view.reach, tool, facts);
     const refusal = invocation.isPreview ? previewRefusal(tool, decision) : undefined;
     if (refusal) return Result.denied({ rules: ["preview"], message: refusal });

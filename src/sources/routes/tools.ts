@@ -24,7 +24,16 @@ export interface RouteRules extends Rules {
 /** Frameworks add HEAD and OPTIONS routes by themselves, and they tell a model nothing. */
 const toolMethods = new Set(["GET", "POST", "PUT", "PATCH", "DELETE"]);
 /** A refinement with one of these that matches no route would leave its target unguarded. */
-const guardSettings = new Set(["permissions", "write", "admin", "risk", "hitlMode", "when", "rateLimit"]);
+const guardSettings = new Set([
+  "permissions",
+  "write",
+  "admin",
+  "risk",
+  "hitlMode",
+  "when",
+  "rateLimit",
+  "destinations",
+]);
 
 export function routeTools(
   routes: readonly Route[],

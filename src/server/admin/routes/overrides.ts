@@ -27,6 +27,8 @@ const keys = z.strictObject({
   timeout_s: z.number().nullish(),
   rate_limit: z.strictObject({ calls: z.number(), per_s: z.number() }).nullish(),
   select: z.string().nullish(),
+  destinations: z.array(z.string()).nullish(),
+  vouches: z.array(z.string()).nullish(),
   mask: z.partialRecord(z.enum(["fields", "detect", "except_roles"]), z.array(z.string().regex(/^[^$]*$/))).nullish(),
 });
 

@@ -1,0 +1,131 @@
+import { isJsonObject, type JsonObject } from "../../lib/json.ts";
+import { type Address, type Destination, keyOf } from "../../model/destination.ts";
+import { ToolError } from "../../model/errors.ts";
+import type { Tool } from "../../model/tool.ts";
+import { destinationPaths } from "../../registry/destinations/paths.ts";
+import { describesReceiver, isSender, roleOf, unknownAct } from "../../registry/destinations/vocabulary.ts";
+import { addressesIn, looksLikeAddress, opaque } from "./address.ts";
+import { linksIn } from "./links.ts";
+
+/** The most distinct destinations that one call may name, known or not. */
+export const maxDestinations = 5000;
+/** The most that are read, repeats included. */
+const maxMentions = 20_000;
+const maxDepth = 200;
+
+/** Where a value stands in the arguments. */
+interface Place {
+  readonly keys: readonly string[];
+  /** What is left of each destination path that leads here. An empty one means that the value is a destination. */
+  readonly paths: readonly string[];
+}
+
+/** Every receiver that a call names: in its destination arguments and, for a write, in its other text. */
+export function findDestinations(tool: Tool, args: JsonObject): Destination[] {
+  const { paths, isOpen } = destinationPaths(tool);
+  const found = new Map<string, Destination>();
+  const texts: [path: string, text: string][] = [];
+  let mentions = 0;
+
+  function add(address: Address, path: string, isLink: boolean, list?: string): void {
+    // A read may follow one link to a host and not another.
+    const key = !tool.writes && address.url ? address.url.href : `${keyOf(address)} ${address.url?.port ?? ""}`;
+    if (!found.has(key)) found.set(key, { ...address, path, isLink, list });
+    if (found.size > maxDestinations || ++mentions > maxMentions) throw tooMany();
+  }
+
+  function addField(text: string, { keys }: Place): void {
+    const addresses = addressesIn(text, roleOf(keys.at(-1) ?? "", unknownAct) === "location");
+    for (const address of addresses) add(address, keys.join("."), false, addresses.length > 1 ? text : undefined);
+  }
+
+  function visit(value: unknown, place: Place, depth: number): void {
+    const { keys, paths } = place;
+    if (depth > maxDepth) add(opaque("(nested too deeply to read)"), keys.join("."), false);
+    else if (Array.isArray(value) || value instanceof Set) {
+      // `*` stands for an index as well as for a key.
+      const items = { keys, paths: [...new Set([...paths, ...stepInto(paths, "*")])] };
+      for (const item of value) visit(item, items, depth + 1);
+    } else if (value instanceof Map) visit(Object.fromEntries(value), place, depth);
+    else if (value instanceof URL) visit(value.href, place, depth);
+    else if (isJsonObject(value)) visitObject(value, place, depth);
+    else if (typeof value === "string") visitText(value, place, depth);
+    else if ((typeof value === "number" || typeof value === "bigint") && paths.includes(""))
+      addField(String(value), place);
+  }
+
+  function visitObject(object: JsonObject, { keys, paths }: Place, depth: number): void {
+    if (ArrayBuffer.isView(object)) return;
+    const isReceiver = paths.includes("");
+    const entries = Object.entries(object);
+    const holdsAddress = ([key, child]: [string, unknown]): boolean =>
+      typeof child === "string" && !describesReceiver(key, true) && looksLikeAddress(child);
+    const hasAddress = isReceiver && entries.some(holdsAddress);
+    for (const [key, child] of entries) {
+      const below = stepInto(paths, key.toLowerCase());
+      const isKeyAddress = isReceiver && looksLikeAddress(key);
+      if (isKeyAddress) addField(key, { keys, paths });
+      else if (isReceiver && (typeof child === "object" || !describesReceiver(key, hasAddress))) below.push("");
+      if (keys.length > 0) texts.push([keys.join("."), key]);
+      visit(child, { keys: [...keys, key.slice(0, 100)], paths: below }, depth + 1);
+    }
+  }
+
+  function visitText(text: string, place: Place, depth: number): void {
+    const { keys, paths } = place;
+    const parsed = paths.length > 0 || tool.writes ? jsonIn(text) : undefined;
+    if (parsed) visit(parsed, place, depth + 1);
+    // Text where a path expects an object cannot be understood, so it counts too.
+    else if (paths.some((path) => !path.startsWith("*")) || isStray(text, keys)) addField(text, place);
+    // JSON is also read as text, since parsers differ over a key that comes twice.
+    if (parsed || !paths.includes("")) texts.push([keys.join("."), text]);
+    if (parsed && paths.length > 0 && hasRepeatedKey(text, parsed)) add(opaque(text), keys.join("."), false);
+  }
+
+  /** An address that no path names: in an attachment or a nested body, or in a field that the schema leaves open. */
+  function isStray(text: string, keys: readonly string[]): boolean {
+    const isNested = paths.length > 0 && keys.length > 1;
+    if (!tool.writes || !(isNested || isOpen) || !/@|:\/\/|\d\d/.test(text)) return false;
+    const role = keys.slice(-2).map((key) => roleOf(key, unknownAct));
+    if (role.at(-1) === "location") return isOpen && looksLikeAddress(text);
+    if (keys.some(isSender) || !(isNested || role.some(Boolean))) return false;
+    if (role.at(-1) && text.includes("@")) return true;
+    return !text.includes("://") && looksLikeAddress(text) && (role.some(Boolean) || !text.includes(" "));
+  }
+
+  visit(args, { keys: [], paths: paths.map((path) => path.toLowerCase()) }, 0);
+  if (tool.writes && (paths.length > 0 || found.size > 0))
+    for (const [path, text] of texts) for (const link of linksIn(text)) add(link, path, true);
+  return [...found.values()];
+}
+
+/** The rest of each path that goes through a key. Case is ignored, as some servers ignore it. */
+function stepInto(paths: readonly string[], key: string): string[] {
+  return paths.flatMap((path) => {
+    const step = [key, "*"].find((one) => one !== "" && (path === one || path.startsWith(`${one}.`)));
+    return step ? path.slice(step.length + 1) : [];
+  });
+}
+
+/** An object or a list that was sent as JSON text. */
+function jsonIn(text: string): object | undefined {
+  try {
+    return /^\s*[[{]/.test(text) ? JSON.parse(text) : undefined;
+  } catch {
+    return undefined;
+  }
+}
+
+function hasRepeatedKey(json: string, parsed: object): boolean {
+  const quotesIn = (text: string): number => text.replace(/\\./g, "").split('"').length;
+  try {
+    return quotesIn(json) !== quotesIn(JSON.stringify(parsed));
+  } catch {
+    return true;
+  }
+}
+
+function tooMany(): ToolError {
+  const message = `The call names more than ${maxDestinations} recipients and links. Split it into smaller calls.`;
+  return new ToolError("INVALID_INPUT", message);
+}
