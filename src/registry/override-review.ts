@@ -1,4 +1,4 @@
-import { braceChoices, isGlob, literalPrefix, nameMatcher } from "../lib/glob.ts";
+import { braceChoices, isGlob, literalPrefix, mayBelongTo, nameMatcher } from "../lib/glob.ts";
 import { didYouMean, nearest } from "../lib/suggest.ts";
 import type { Condition } from "../model/condition/condition.ts";
 import { isTool } from "../model/definition.ts";
@@ -68,7 +68,9 @@ export function reviewOverrides(
     ...rules.map((rule) => ({ patterns: rule.patterns, isTightening: true, when: rule.when, rule })),
   ];
   if (guards.length === 0) return [];
-  const all = offers.flatMap(({ definitions }) => definitions);
+  // The next person may be listed any tool, so a source with personal lists never counts as loaded.
+  const personal = offers.flatMap(({ origin }) => (origin.personal ? origin.name : []));
+  const all = offers.flatMap(({ origin, definitions }) => (origin.personal ? [] : definitions));
   const fixed = all.filter(takesNoOverride).map(({ name }) => name);
   const definitions = all.filter((definition) => !takesNoOverride(definition));
   const served = definitions.map(({ name }) => name);
@@ -76,7 +78,7 @@ export function reviewOverrides(
     (name) => !served.includes(name),
   );
   const names = [...served, ...definitions.flatMap(({ traits }) => traits?.lostNames ?? []), ...unserved];
-  const loaded = offers.flatMap(({ origin }) => (isNamespaced(origin) ? origin.name : []));
+  const loaded = offers.flatMap(({ origin }) => (isNamespaced(origin) && !origin.personal ? origin.name : []));
   const loading = expected.sources.filter((source) => !loaded.includes(source));
 
   function unmatched({ isTightening, rule }: Guard, pattern: string, glob: string): OverrideProblem | undefined {
@@ -111,7 +113,11 @@ export function reviewOverrides(
       return globs.flatMap((glob) => (names.some(nameMatcher([glob])) ? [] : (unmatched(guard, pattern, glob) ?? [])));
     });
     const matches = nameMatcher(patterns);
-    const tools = definitions.filter(({ name, traits }) => matches(name) || (rule && traits?.lostNames?.some(matches)));
+    // An argument that no shared tool has may be one of a person's tools.
+    const mayMatchMore = personal.some((source) => patterns.some((pattern) => mayBelongTo(pattern, source)));
+    const tools = mayMatchMore
+      ? []
+      : definitions.filter(({ name, traits }) => matches(name) || (rule && traits?.lostNames?.some(matches)));
     const [pattern = ""] = patterns;
     if (guard.destinations?.length === 0 && isGlob(pattern))
       issues.push({
@@ -129,14 +135,6 @@ export function reviewOverrides(
 
 function takesNoOverride({ traits }: Definition): boolean {
   return traits?.role === "meta" || traits?.role === "status";
-}
-
-function mayBelongTo(pattern: string, source: string): boolean {
-  const prefix = literalPrefix(pattern);
-  if (prefix.startsWith(`${source}.`)) return true;
-  if (!isGlob(pattern) || !`${source}.`.startsWith(prefix)) return false;
-  const choices = braceChoices(pattern, 1);
-  return pattern[prefix.length] !== "{" || choices.length === 0 || choices.some((one) => mayBelongTo(one, source));
 }
 
 /** The names that a pattern matches in portable form or ignoring case, or else those it may be a typo for. */

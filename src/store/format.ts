@@ -20,6 +20,7 @@ import { createSessionTables, type SessionTables } from "./tables/sessions.ts";
 import { createSignInTables, type SignInTables } from "./tables/sign-ins.ts";
 import { createSlackTables, type SlackTables } from "./tables/slack.ts";
 import { createTokenTables, type TokenTables } from "./tables/tokens.ts";
+import { createUpstreamPeopleTables, type UpstreamPeopleTables } from "./tables/upstream-people.ts";
 import { createUpstreamTables, type UpstreamTables } from "./tables/upstreams.ts";
 
 /** Times are milliseconds since 1970, and flags are 0 or 1, on both dialects. */
@@ -33,6 +34,7 @@ export interface Tables
     FeedTables,
     GrantTables,
     UpstreamTables,
+    UpstreamPeopleTables,
     NoteTables,
     OAuthTables,
     PeopleTables,
@@ -84,6 +86,7 @@ export const migrations: readonly Migration[] = [
     createDestinationTables,
     createOAuthTables,
     createAccountTables,
+    createUpstreamPeopleTables,
     createSlackTables,
   ],
 ];
