@@ -8,10 +8,9 @@ import { codeRoot } from "../package.ts";
 import { inMemory, isPostgresUrl } from "../store/database.ts";
 import { keyFileOf, newKeyFileOf } from "../store/key.ts";
 import { marksFolderOf } from "../store/restores.ts";
-import { sourcesIn } from "./types.ts";
 
-/** The paths that no tool may expose: the config, `.env`, the store and its key, and all the code that is loaded. */
-export function privatePaths(config: Config, storeUrl: string, moduleFiles: readonly string[]): string[] {
+/** The config, `.env`, the store and its key, the skills, and all the code that is loaded. */
+export function ownPaths(config: Config, storeUrl: string, moduleFiles: readonly string[]): string[] {
   return [...projectPaths(config, moduleFiles), ...storePaths(storeUrl), ...installationPaths()];
 }
 
@@ -28,7 +27,6 @@ function projectPaths({ file, folder, settings }: Config, loaded: readonly strin
       join(above, "node_modules"),
       join(above, "package.json"),
     ]),
-    sourcesIn(settings).flatMap(({ files = [] }) => files),
     settings.skills ?? [],
   ].flat();
 }

@@ -1,4 +1,4 @@
-import { chownSync, existsSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
+import { chownSync, existsSync, readdirSync, readFileSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { coreOf } from "../../src/gateway/gateway.ts";
@@ -74,6 +74,16 @@ describe.skipIf(hasNoSandbox)("with no sandbox settings", () => {
       await expect.poll(() => read(".env")).toBe("EACCES");
     }
     expect(gateway.logs.join()).toContain(".env was made or replaced");
+  });
+
+  test("what a linked .env led to stays hidden when the server removes the link", async () => {
+    const { run, read, folder } = await startProject(one, { "secrets/app.env": secret });
+    rmSync(join(folder, ".env"));
+    symlinkSync("secrets/app.env", join(folder, ".env"));
+    await expect.poll(() => read("secrets/app.env")).toBe("EACCES");
+    await run(() => process.exit(fs.unlinkSync(".env")));
+    await expect.poll(() => read("notes.txt")).toBe("jam");
+    expect(await read("secrets/app.env")).toBe("EACCES");
   });
 
   test("a store outside .toolkeep is hidden, with its backups old and new, and its neighbours are not", async () => {

@@ -4,7 +4,7 @@ import { launch } from "../../../isolation/launcher/launch.ts";
 import type { OutputTail } from "../../../isolation/launcher/output-tail.ts";
 import type { ProcessGroup, Program } from "../../../isolation/launcher/process-group.ts";
 import type { Confinement } from "../../../isolation/launcher/sandbox/confinement.ts";
-import { privatePaths } from "../../private-paths.ts";
+import { ownPaths } from "../../own-paths.ts";
 import type { Upstream } from "../upstream.ts";
 import { ownFiles } from "./own-files.ts";
 
@@ -16,7 +16,7 @@ export function launchServer(upstream: Upstream, program: Program, tail: OutputT
     lists: settings.sandbox,
     bubblewrap: config().settings.sandbox.bubblewrap,
     projectFolder: config().folder,
-    ownFiles: () => ownFiles(config(), builtins?.privatePaths() ?? privatePaths(config(), config().storeUrl, [])),
+    ownFiles: () => ownFiles(config(), builtins?.privatePaths() ?? ownPaths(config(), config().storeUrl, [])),
     // Only a file that exists can be hidden, and a server could otherwise write a `.env` for the gateway to load.
     async prepare() {
       if (config().file)

@@ -1,13 +1,16 @@
-import { readdirSync, readFileSync, statSync } from "node:fs";
+import { readdirSync, readFileSync, realpathSync, statSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
 import { type Config, envFileIn } from "../../../config/load.ts";
 import type { OwnFiles } from "../../../isolation/launcher/sandbox/confinement.ts";
-import { storePaths } from "../../private-paths.ts";
+import { storePaths } from "../../own-paths.ts";
 
 /** The default name of a backup, and the draft of any. */
 const backupName = /^toolkeep-[\dT-]+\.db|\.partial_[0-9a-f]{8}/;
 /** The size of a key file that Toolkeep wrote. */
 const keyFileBytes = 44;
+
+/** Where links to secrets have led. A server can remove a link, and its target must stay hidden all the same. */
+const linkTargets = new Set<string>();
 
 /** Sorts the private paths into those that a server must not read and those that it must not change. */
 export function ownFiles({ file, folder, storeUrl, settings }: Config, privatePaths: readonly string[]): OwnFiles {
@@ -28,8 +31,13 @@ export function ownFiles({ file, folder, storeUrl, settings }: Config, privatePa
     holdsKey ? file : [],
     store.filter((path) => path.endsWith(".key")),
   ].flat();
+  const fixed = [...replaceable, join(folder, ".toolkeep"), ...store];
+  for (const path of fixed) {
+    const real = attempt(() => realpathSync.native(path)) ?? path;
+    if (real !== path) linkTargets.add(real);
+  }
   return {
-    secret: [...replaceable, join(folder, ".toolkeep"), ...store, ...backups],
+    secret: [...fixed, ...linkTargets, ...backups],
     replaceable,
     code: privatePaths.filter((path) => path !== dotenv),
     mayBeSecret: (name) => isStoreCopy(name) || name.endsWith(".key"),
