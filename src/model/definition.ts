@@ -57,6 +57,10 @@ export interface ToolSettings<Input extends Schema = Schema> {
   uses?: readonly string[];
   /** The `per_user` sources whose account it needs. A caller who lacks one is refused before a human is asked. */
   accounts?: readonly string[];
+  /** The argument paths that say who or what receives money, data or access. For a write without it they are inferred. */
+  destinations?: readonly string[];
+  /** JMESPath for the result's fields that outsiders cannot set. Their values become known destinations. */
+  vouches?: readonly string[];
   annotations?: Hints;
 }
 
@@ -71,7 +75,7 @@ export interface ToolTraits {
   /** Its nested calls count as the caller's own, so they can ask for approval. */
   relays?: boolean;
   /** A status tool is listed only beside a tool for which this holds. */
-  accompanies?: (other: { hitlMode: HitlMode; traits: ToolTraits }) => boolean;
+  accompanies?: (other: { hitlMode: HitlMode; traits: ToolTraits }, hasDestinations: () => boolean) => boolean;
   /** A skill's prompt or resource, which `expose_skills` governs in place of `expose_tools`. */
   skill?: boolean;
   /** The base URL or command that it acts on. An approval holds for this target alone. */

@@ -29,9 +29,15 @@ export function overridesOf({ settings, off }: Config): Overrides {
 }
 
 /** A problem as one line that begins with its place in the config. */
-export function describeProblem(config: Config, { kind, pattern, rule, message }: OverrideProblem): string {
+export function describeProblem(config: Config, problem: OverrideProblem): string {
+  const { kind, pattern, rule, message } = problem;
   const entry = rule ? ["policy", "rules", rule.index] : ["toolOverrides", pattern];
-  const key = kind === "condition" ? ["when"] : rule ? ["tools", rule.patterns.indexOf(pattern)] : [];
+  const key =
+    kind === "condition"
+      ? [problem.isDestination ? "destinations" : "when"]
+      : rule
+        ? ["tools", rule.patterns.indexOf(pattern)]
+        : [];
   return `${config.locate([...entry, ...key])}: ${message}`;
 }
 

@@ -48,6 +48,7 @@ export function invocationOf(
     isPreview: parent?.isPreview ?? false,
     select: request.select,
     approval,
+    destinations: undefined,
     decision: undefined,
     trace: undefined,
   };

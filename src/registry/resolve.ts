@@ -36,9 +36,19 @@ export function resolveTool(definition: ToolDefinition, origin: Origin, override
     rateLimit: override.rateLimit ?? definition.rateLimit ?? origin.rateLimit,
     select: override.select,
     masks: override.masks,
+    ...destinationsOf(definition, override),
     ...schemasOf(definition),
     traits: definition.traits ?? {},
     definition,
+  };
+}
+
+function destinationsOf(definition: ToolDefinition, override: MergedOverride): Pick<Tool, "destinations" | "vouches"> {
+  const { destinations: declared = definition.destinations, addedDestinations: added } = override;
+  const vouches = [...(override.vouches ?? definition.vouches ?? []), ...(override.addedVouches ?? [])];
+  return {
+    destinations: declared || added?.length ? { declared, added } : undefined,
+    vouches: vouches.length > 0 ? vouches : undefined,
   };
 }
 

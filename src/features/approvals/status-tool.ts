@@ -35,6 +35,6 @@ export function approvalStatusTool(requests: Requests, queue: ApprovalQueue): To
         return look().catch((error: unknown) => queueIsDown(running, error));
       },
     },
-    { role: "status", accompanies: ({ hitlMode }) => hitlMode !== "none" },
+    { role: "status", accompanies: ({ hitlMode }, hasDestinations) => hitlMode !== "none" || hasDestinations() },
   );
 }

@@ -6,6 +6,7 @@ import { compileSchema } from "../../model/schema/schema.ts";
 import type { Tool } from "../../model/tool.ts";
 import type { Listing } from "../../policy/listing.ts";
 import type { View } from "../../policy/view.ts";
+import { mayHaveDestinations } from "../../registry/destinations/paths.ts";
 import { type Group, gather, isFoldable } from "./groups.ts";
 import { actionsIn } from "./tools/dispatcher.ts";
 
@@ -27,7 +28,10 @@ export function listingOf(
   const foldable = view.tools.filter(isFoldable);
   const reached = view.tools.filter(({ traits }) => traits.role !== "meta");
   const alwaysListed = reached.filter(
-    (tool) => !isFoldable(tool) && (!tool.traits.accompanies || reached.some(tool.traits.accompanies)),
+    (tool) =>
+      !isFoldable(tool) &&
+      (!tool.traits.accompanies ||
+        reached.some((other) => tool.traits.accompanies?.(other, () => mayHaveDestinations(other)))),
   );
   const metaTools = view.tools
     .filter(({ name, traits }) => traits.role === "meta" && (runCode.enabled || name !== "run_code"))

@@ -58,17 +58,15 @@ function addressOf(item: string, isUrlField: boolean): Address | undefined {
 }
 
 /** Reads `Name <a@b>` and groups. Every `@` and `<` must belong to a mailbox, or another parser might find one more. */
-function mailboxesIn(text: string): Address[] | undefined {
-  if (!text.includes("@") || text.includes("://")) return undefined;
+function mailboxesIn(sent: string): Address[] | undefined {
+  // An encoded word may hide another address.
+  if (!sent.includes("@") || /:\/\/|=\?/.test(sent)) return undefined;
+  const text = sent.replace(/(?<=^|[\s,;])"?([^\s"<>]{3,254})"? <\1>/g, "<$1>");
   const parsed = addressparser(text, { flatten: true });
   const found = parsed.flatMap(({ address }) => emailAddress(address) ?? []);
-  const repeats = parsed.filter(
-    ({ name, address }) => foldCase(name) === foldCase(address) && text.includes(`<${address}>`),
-  );
-  const count = (character: string): number => text.split(character).length - 1;
-  const isWhole = found.length > 0 && found.length === parsed.length && count("<") <= found.length;
-  const isVerbatim = parsed.every(({ address }) => standsAlone(address, text));
-  return isWhole && isVerbatim && count("@") === found.length + repeats.length ? found : undefined;
+  const count = (character: string): number => text.normalize("NFKC").split(character).length - 1;
+  const isWhole = found.length === parsed.length && count("@") === found.length && count("<") <= found.length;
+  return isWhole && parsed.every(({ address }) => standsAlone(address, text)) ? found : undefined;
 }
 
 /** Whether the parser took the address as it stands, and did not mend or cut it. */

@@ -48,7 +48,7 @@ function* schemeLinksIn(text: string): Generator<Address> {
       const [host = ""] = leadingHost.exec(whole.slice(offset)) ?? [];
       const after = whole.slice(offset + host.length);
       // A browser takes `example.com!.evil.test` for one host.
-      const goesOn = /^[^<>@]*[.。]\p{L}/u.test(after) || whole.length === 1024;
+      const goesOn = /^[^<>@|]*[.。]\p{L}/u.test(after) || whole.length === 1024;
       const path = after === "" ? trimmed(matchAt(tail, text, from + whole.length)) : "";
       const address = host && !goesOn && urlAddress(`${scheme}//${host}${path}`);
       yield address || opaque(start + whole);

@@ -97,7 +97,9 @@ export function wasSpelt({ canonical, kind }: Pick<Address, "canonical" | "kind"
     for (const digits of [2, 3, 4]) spellings.add(canonical.slice(digits)).add(`0${canonical.slice(digits)}`);
   const words = wordsIn(canonical);
   const isInText = (one: string): boolean => wasWritten(one, wasSent);
+  const [local = "", domain] = canonical.split("@");
   return (
+    (kind === "email" && isInText(local) && wasSent(skeleton(`${domain}`))) ||
     (words.length > 1 && words.every(isInText)) ||
     [...spellings].some((spelling) => isInText(spelling) || canJoin(spelling, wasSent))
   );

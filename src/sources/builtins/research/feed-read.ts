@@ -10,6 +10,7 @@ const feedRead: Builtin = (host) =>
     name: "feed_read",
     description: "Read an RSS, Atom or JSON feed, for a site's news. Gives each item's title, URL, date and summary.",
     input: z.strictObject({ url: urlField, ...windowFields(20, 200) }),
+    destinations: ["url"],
     annotations: { openWorldHint: true },
     async run({ url, ...window }, ctx) {
       const file = await get(host, ctx, url, "application/atom+xml, application/rss+xml, */*;q=0.5");

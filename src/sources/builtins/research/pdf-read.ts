@@ -13,6 +13,7 @@ const pdfRead: Builtin = (host) =>
       first_page: z.int().min(1).max(100_000).default(1),
       max_pages: z.int().min(1).max(200).default(10),
     }),
+    destinations: ["url"],
     annotations: { openWorldHint: true },
     async run({ url, first_page, max_pages }, ctx) {
       const file = await get(host, ctx, url, "application/pdf, */*;q=0.5");

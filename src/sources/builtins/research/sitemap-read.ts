@@ -17,6 +17,7 @@ const sitemapRead: Builtin = (host) =>
       contains: z.string().optional().describe("Only pages with this in their URL."),
       ...windowFields(100, 1000),
     }),
+    destinations: ["url"],
     annotations: { openWorldHint: true },
     async run({ url, ...window }, ctx) {
       const { pathname, search } = new URL(url);

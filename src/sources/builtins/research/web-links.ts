@@ -15,6 +15,7 @@ const webLinks: Builtin = (host) =>
       same_site: z.boolean().default(false),
       ...windowFields(100, 1000),
     }),
+    destinations: ["url"],
     annotations: { openWorldHint: true },
     async run({ url, contains, same_site, ...window }, ctx) {
       const page = await get(host, ctx, url, "text/html");

@@ -12,6 +12,7 @@ const webRead: Builtin = (host) =>
       url: urlField,
       whole_page: z.boolean().default(false).describe("Keep menus, sidebars and comments too."),
     }),
+    destinations: ["url"],
     annotations: { openWorldHint: true },
     async run({ url, whole_page }, ctx) {
       const page = await get(host, ctx, url, "text/html, */*;q=0.5");

@@ -10,6 +10,7 @@ const webTables: Builtin = (host) =>
     name: "web_tables",
     description: "Get the tables on a web page as data. Gives each one's title, headers and rows of text.",
     input: z.strictObject({ url: urlField, ...windowFields(10, 100) }),
+    destinations: ["url"],
     annotations: { openWorldHint: true },
     async run({ url, ...window }, ctx) {
       const page = await get(host, ctx, url, "text/html");

@@ -9,6 +9,7 @@ const httpGet: Builtin = (host) =>
     name: "http_get",
     description: "Fetch a URL with GET, for an API or a raw file. Gives the status and the body, parsed if it is JSON.",
     input: z.strictObject({ url: urlField, headers: headersField }),
+    destinations: ["url"],
     annotations: { openWorldHint: true },
     async run({ url, headers }, ctx) {
       const reply = await download(host, ctx, url, { headers });

@@ -23,6 +23,7 @@ const httpRequest: Builtin = (host) =>
       }),
     write: true,
     risk: "high",
+    destinations: ["url"],
     annotations: { openWorldHint: true },
     async run({ method, url, headers: given, body }, ctx) {
       const headers = new Headers(given);

@@ -22,6 +22,7 @@ const sendEmail: Builtin = (host) =>
       }),
       write: true,
       risk: "high",
+      destinations: ["to", "cc", "reply_to"],
       annotations: { openWorldHint: true },
       // Checked before the approval, so that nobody is asked about mail that cannot be sent.
       permissions: [(_ctx, mail) => Boolean(serverFor(host, mail))],

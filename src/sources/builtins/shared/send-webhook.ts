@@ -19,6 +19,8 @@ const sendWebhook: Builtin = (host) =>
       }),
       write: true,
       risk: "high",
+      // The operator chose each webhook.
+      destinations: [],
       annotations: { openWorldHint: true },
       // Checked before the approval, so that nobody is asked about a call that cannot be made.
       permissions: [(_ctx, { webhook }) => Boolean(webhookNamed(host, webhook))],
