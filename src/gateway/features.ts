@@ -1,5 +1,6 @@
 import { agentFeature } from "../features/agent/agent.ts";
 import { approvalsFeature } from "../features/approvals/approvals.ts";
+import { slackFeature } from "../features/approvals/notify/slack/feature.ts";
 import { retakePreviewsFeature } from "../features/approvals/preview/retake.ts";
 import { auditFeature } from "../features/audit/audit.ts";
 import { catalogueFeature } from "../features/catalogue/catalogue.ts";
@@ -18,6 +19,7 @@ export const features: readonly StartFeature[] = [
   catalogueFeature,
   approvalsFeature,
   retakePreviewsFeature,
+  slackFeature,
   skillsFeature,
   agentFeature,
   revocationFeature,

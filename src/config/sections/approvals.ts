@@ -20,10 +20,23 @@ export const approvalSections = {
             .optional()
             .describe("A signed webhook."),
           slack: z
-            .strictObject({ url: httpUrl().register(secretFields).describe("The incoming webhook's URL.") })
+            .strictObject({
+              url: httpUrl()
+                .register(secretFields)
+                .optional()
+                .describe("An incoming webhook's URL, for messages with no buttons."),
+              appToken: secret().optional().describe("A Slack app's app-level token (`xapp-…`), for Socket Mode."),
+              botToken: secret().optional().describe("The app's bot token (`xoxb-…`)."),
+              channel: z.string().min(1).optional().describe("The id of the channel where the app posts."),
+              apiUrl: httpUrl().optional().describe("Slack's Web API. Default: `https://slack.com/api/`."),
+            })
+            .refine(({ url, appToken, botToken, channel }) => {
+              const given = [appToken, botToken, channel].filter(Boolean).length;
+              return given === 3 || (given === 0 && url !== undefined);
+            }, "needs app_token, bot_token and channel for buttons, or else an incoming webhook's url")
             .register(optionalParts)
             .optional()
-            .describe("A Slack incoming webhook."),
+            .describe("A Slack app, whose messages have buttons, or an incoming webhook."),
         })
         .prefault({})
         .describe("Where to announce new requests."),

@@ -19,3 +19,9 @@ export interface Message {
   body: string;
   headers?: Record<string, string>;
 }
+
+/** Why a notice was not delivered, and how many seconds its receiver asked us to wait. */
+export interface DeliveryFailure {
+  why: string;
+  retryAfter?: number;
+}

@@ -1,19 +1,17 @@
 import { addressOf } from "../../../config/address.ts";
 import type { Settings } from "../../../config/settings.ts";
 import { outsideEgress } from "../../../isolation/egress/egress.ts";
-import { moveUserinfo } from "../../../isolation/egress/userinfo.ts";
-import { messageOf } from "../../../lib/errors.ts";
 import type { Log } from "../../../lib/log.ts";
 import { startJob } from "../../../lib/periodic-job.ts";
 import type { Secrets } from "../../../lib/secrets.ts";
-import { retryAfterSeconds } from "../../../model/http-status.ts";
 import { auditedJson } from "../../../model/redact.ts";
 import type { Store } from "../../../store/store.ts";
 import type { Approval } from "../approval.ts";
 import type { ApprovalQueue } from "../queue.ts";
 import { approvalRecord } from "../record.ts";
 import { type Channel, channelsOf } from "./channels.ts";
-import type { ApprovalNotice, Message, Notice } from "./message.ts";
+import type { ApprovalNotice, Notice } from "./message.ts";
+import { timeoutMs } from "./post.ts";
 
 export interface NotifierParts {
   readonly store: Store;
@@ -31,7 +29,6 @@ interface Outbox {
   notice(id: string, attempts: number): Promise<Notice | undefined>;
 }
 
-const timeoutMs = 10_000;
 const maxPauseSeconds = 900;
 /** About a day of tries. */
 const maxPinAttempts = 100;
@@ -43,6 +40,8 @@ export class Notifier {
     { table: "approval_notices", idColumn: "approval_id", notice: (id) => this.#approvalNotice(id) },
     { table: "pin_notices", idColumn: "id", notice: (id, attempts) => this.#pinNotice(id, attempts) },
   ];
+  /** By channel: until when its receiver asked to be left alone, on the monotonic clock. */
+  readonly #pausedUntil = new Map<string, number>();
   readonly #loop: ReturnType<typeof startJob>;
 
   constructor(parts: NotifierParts) {
@@ -69,6 +68,7 @@ export class Notifier {
 
   async #sendDue(): Promise<void> {
     const sendFrom = async (outbox: Outbox, channel: Channel): Promise<void> => {
+      if (performance.now() < (this.#pausedUntil.get(channel.key) ?? 0)) return;
       const due = await this.#parts.store.db
         .selectFrom(outbox.table)
         .select([`${outbox.idColumn} as id`, "attempts"])
@@ -92,9 +92,10 @@ export class Notifier {
       .where("attempts", "=", attempts);
     if (!(await claim.executeTakeFirst()).numUpdatedRows) return;
     const notice = await outbox.notice(id, attempts);
-    const error = notice && (await post(channel.url, channel.compose(notice)));
+    const error = notice && (await channel.send(notice, this.#parts));
     if (error) {
       const pause = Math.min(error.retryAfter ?? 2 ** attempts, maxPauseSeconds);
+      if (error.retryAfter) this.#pausedUntil.set(channel.key, performance.now() + pause * 1000);
       log.warn(`The ${channel.name} notice of ${id} was not delivered (${error.why}). The next try is in ${pause} s.`);
       await update.set({ due_at: Date.now() + pause * 1000 }).execute();
     } else await store.db.deleteFrom(table).where(idColumn, "=", id).where("channel", "=", channel.key).execute();
@@ -132,27 +133,5 @@ export class Notifier {
       expires_at,
       url: `${addressOf(settings())}/approvals/${id}`,
     };
-  }
-}
-
-async function post(
-  url: string,
-  { body, headers }: Message,
-): Promise<{ why: string; retryAfter?: number } | undefined> {
-  try {
-    const sent = new Headers({ "content-type": "application/json", ...headers });
-    const response = await fetch(moveUserinfo(url, sent), {
-      method: "POST",
-      headers: sent,
-      body,
-      redirect: "manual",
-      signal: AbortSignal.timeout(timeoutMs),
-    });
-    await response.body?.cancel();
-    return response.ok
-      ? undefined
-      : { why: `HTTP ${response.status}`, retryAfter: retryAfterSeconds(response.headers.get("retry-after")) };
-  } catch (error) {
-    return { why: messageOf(Object(error).cause ?? error) };
   }
 }
