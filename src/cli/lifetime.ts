@@ -1,8 +1,27 @@
+import { isatty } from "node:tty";
+import type { Host } from "../features/feature.ts";
 import type { Log } from "../lib/log.ts";
-import type { Shutdown } from "../lib/shutdown.ts";
 
-/** Resolves when a server is asked to end, or has stopped by itself. */
-export function untilStopped({ log, shutdown }: { log: Log; shutdown: Shutdown }): Promise<void> {
+const stopSignals: readonly NodeJS.Signals[] = ["SIGINT", "SIGTERM"];
+
+/** Reads the config file again, as SIGHUP asks. */
+export function reloadConfig({ log, configWatch }: Host): void {
+  log.info("Reading the config again, on SIGHUP.");
+  void configWatch?.reload();
+}
+
+/** Keeps a SIGHUP from ending a server that is still starting. It reads its config again once it has started. */
+export function surviveHangUp(): void {
+  process.on("SIGHUP", () => undefined);
+}
+
+/** Resolves when a server is asked to end, has lost its terminal, or has stopped by itself. Any other SIGHUP reloads. */
+export function untilStopped(host: Host): Promise<void> {
+  const { log, shutdown } = host;
+  const terminals = [0, 1, 2].filter(isatty);
+  const hungUp = new Promise<void>((resolve) => {
+    process.on("SIGHUP", () => (terminals.every(isatty) ? reloadConfig(host) : resolve()));
+  });
   const failed = new Promise<void>((resolve) => {
     const check = (): void => {
       if (!shutdown.hasFailed) return;
@@ -12,17 +31,19 @@ export function untilStopped({ log, shutdown }: { log: Log; shutdown: Shutdown }
     shutdown.beforeDrain(check);
     check();
   });
-  return Promise.race([failed, untilSignalled(log)]);
+  return Promise.race([failed, hungUp, untilSignalled(log, stopSignals)]);
 }
 
 /**
  * Resolves when the process is asked to end; a second signal ends it at once.
  * Until then nothing that a tool throws outside its call, as from a timer, takes the server down.
  */
-export function untilSignalled(log: Log): Promise<void> {
+export function untilSignalled(
+  log: Log,
+  signals: readonly NodeJS.Signals[] = [...stopSignals, "SIGHUP"],
+): Promise<void> {
   process.on("uncaughtException", (err) => log.error({ err }, "An exception was thrown outside any call."));
   return new Promise((resolve) => {
-    const signals = ["SIGINT", "SIGTERM", "SIGHUP"] as const;
     const onSignal = (): void => {
       for (const signal of signals) process.off(signal, onSignal);
       resolve();

@@ -21,6 +21,9 @@ import { init } from "./commands/init.ts";
 import { mcpServe } from "./commands/mcp/serve.ts";
 import { serverCommands } from "./commands/mcp/servers.ts";
 import { peopleCommands } from "./commands/people/people.ts";
+import { policyCheck } from "./commands/policy/check.ts";
+import { policyReplay } from "./commands/policy/replay.ts";
+import { policyTest } from "./commands/policy/test.ts";
 import { serve } from "./commands/serve.ts";
 import { storeBackup } from "./commands/store/backup.ts";
 import { storeCopy } from "./commands/store/copy.ts";
@@ -45,6 +48,7 @@ export function program(): Command {
     group("mcp", "serve MCP on stdio, and manage other MCP servers", [mcpServe, ...serverCommands]),
     group("tokens", "manage callers' and operators' tokens", [tokensCreate, tokensList, tokensRotate, tokensRevoke]),
     group("people", "manage the people who sign in or own tokens", peopleCommands),
+    group("policy", "try, test and replay the rules, without running a tool", [policyCheck, policyTest, policyReplay]),
     group("approvals", "decide on gated calls", [approvalsList, approvalsShow, approvalsApprove, approvalsReject]),
     group("grants", "see and revoke what approvers have allowed in advance", [grantsList, grantsRevoke]),
     group("calls", "read the audit trail", [callsList, callsShow, callsExport]),

@@ -39,6 +39,12 @@ export class ConfigEditor {
     document.setIn(path, isCollection(node) ? withCommentsOf(document.getIn(path, true), node) : value);
   }
 
+  /** Puts a parsed node in place as it is, with its own comments and layout. */
+  setNode(path: KeyPath, node: Node): void {
+    this.#open(path);
+    this.#document.setIn(path, node);
+  }
+
   /** Adds an item to a list. A lone value, which the config reads as a list of one, becomes its first item. */
   append(path: KeyPath, value: unknown): void {
     const items = this.get(path) ?? [];

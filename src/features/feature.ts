@@ -26,6 +26,15 @@ export interface Host extends SourceHost {
   readonly authenticator: Authenticator;
   readonly features: Features;
   readonly shutdown: Shutdown;
+  /** Set while the gateway follows a config file. */
+  configWatch?: ConfigWatch;
+}
+
+export interface ConfigWatch {
+  /** Why the file, as it was last read, is not in force. */
+  problem?: string;
+  /** Reads the file now and puts it in force, or logs why not. It never rejects. */
+  reload(): Promise<void>;
 }
 
 /** A part of the gateway that brings its own stages, tools, routes and jobs. Every member is optional. */

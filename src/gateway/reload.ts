@@ -4,6 +4,7 @@ import { isDeepStrictEqual } from "node:util";
 import { ConfigFile } from "../config/file.ts";
 import { configFrom, envFileIn } from "../config/load.ts";
 import { fileKey, type Settings } from "../config/settings.ts";
+import type { ConfigWatch } from "../features/feature.ts";
 import { messageOf } from "../lib/errors.ts";
 import type { JsonObject } from "../lib/json.ts";
 import { gatewayActor, recordEvent } from "../store/events.ts";
@@ -15,7 +16,7 @@ const pollMs = 250;
 const restMs = 300;
 
 /** Polls, since an editor's or a mounted volume's way of replacing a file escapes a watcher. */
-export function followConfigFile(core: Core, file: string, options: GatewayOptions): void {
+export function followConfigFile(core: Core, file: string, options: GatewayOptions): ConfigWatch {
   let applying = Promise.resolve();
   const apply = async (): Promise<void> => {
     const written = await ConfigFile.read(file);
@@ -33,12 +34,23 @@ export function followConfigFile(core: Core, file: string, options: GatewayOptio
       (err: unknown) => core.log.error({ err }, "The reload could not be recorded in the trail."),
     );
   };
+  const watch: ConfigWatch = {
+    reload() {
+      if (core.shutdown.hasBegun) return applying;
+      applying = applying.then(apply).then(
+        () => {
+          watch.problem = undefined;
+        },
+        (error: unknown) => {
+          watch.problem = `The last good config stays in force. ${messageOf(error)}`;
+          core.log.error(watch.problem);
+        },
+      );
+      return applying;
+    },
+  };
   // It also runs once at the start, for an edit made while the sources were starting.
-  const rest = setTimeout(() => {
-    applying = applying
-      .then(apply)
-      .catch((error: unknown) => core.log.error(`The last good config stays in force. ${messageOf(error)}`));
-  }, restMs).unref();
+  const rest = setTimeout(watch.reload, restMs).unref();
   const onChange = (): void => void rest.refresh();
   const files = [file, envFileIn(core.config.folder)];
   for (const path of files) watchFile(path, { interval: pollMs, persistent: false }, onChange);
@@ -47,6 +59,7 @@ export function followConfigFile(core: Core, file: string, options: GatewayOptio
     clearTimeout(rest);
   });
   core.shutdown.afterDrain(() => applying);
+  return watch;
 }
 
 /** Names only, since the values may be secret. */

@@ -15,7 +15,7 @@ export function startUpkeep(core: Core, options: GatewayOptions): void {
   pruneOldRows(core);
   stopIfKeyIsRotated(core);
   core.shutdown.afterDrain(logToolRejections(core.log));
-  if (core.config.file) followConfigFile(core, core.config.file, options);
+  if (core.config.file) core.configWatch = followConfigFile(core, core.config.file, options);
 }
 
 /** A rotation is refused while a server runs. This is for one that was paused, cut off or just starting at the time. */

@@ -1,6 +1,6 @@
 import type { Settings } from "../config/settings.ts";
 import { localCaller, type Principal, type Tier, type ToolAccess } from "../model/principal.ts";
-import { type Ability, abilities, abilitiesOf, accessOf, grantedTier, rolesOf } from "../model/roles.ts";
+import { type Ability, abilities, abilitiesOf, accessOf, grantedTier, type Roles, rolesOf } from "../model/roles.ts";
 import type { Store } from "../store/store.ts";
 import type { OAuthGrantRow } from "../store/tables/oauth.ts";
 import { type Claims, profileOf, tierOf } from "./oauth/claims.ts";
@@ -18,6 +18,9 @@ export interface Operator {
   readonly roles: readonly string[];
   readonly can: readonly Ability[];
 }
+
+/** What decides a person's roles. */
+type Member = Pick<Person, "id" | "email" | "groups" | "status">;
 
 /** Whether it is a token with no role and no owner, which can do everything, as the CLI can. */
 export function isUnrestricted({ person, roles }: Operator): boolean {
@@ -38,7 +41,7 @@ export class Directory {
     this.#settings = settings;
   }
 
-  rolesOf(person: Person): string[] {
+  rolesOf(person: Member): string[] {
     return person.status === "active" ? rolesOf(person, this.#settings().roles) : [];
   }
 
@@ -61,13 +64,13 @@ export class Directory {
   async callerOfToken(token: TokenRecord): Promise<Principal | undefined> {
     const held = token.kind === "caller" ? await this.#ownerAndRoles(token) : undefined;
     if (!held) return undefined;
-    const { id, name, tier, tools } = token;
+    const { id, name, tools } = token;
     const { owner, roles } = held;
     return {
       id,
       kind: "token",
       name,
-      ...(tier && !token.tier_is_cap ? { tier } : rightsOf(accessOf(roles, this.#settings().roles, tier ?? undefined))),
+      ...tokenRights(token, roles, this.#settings().roles),
       ...(tools && { tools }),
       ...(owner && factsOf(owner)),
       ...(roles.length > 0 && { roles }),
@@ -106,6 +109,26 @@ export class Directory {
     if (person.status !== "active") return undefined;
     const groups = profile.groups.filter((group) => person.groups.includes(group));
     return this.#jwtCaller(claims, { ...person, email: profile.email, groups });
+  }
+
+  /**
+   * A caller from the audit trail, with what the roles in force grant to its email, groups and claims of that time.
+   * Gives "no access" for one who would now be refused at the door, and nothing for a token that the store lacks.
+   */
+  async underPresentRoles(caller: Principal): Promise<Principal | "no access" | undefined> {
+    const { id, kind, claims, personId, email = null, groups = [] } = caller;
+    const { roles: all, auth } = this.#settings();
+    const own = rolesOf({ email, groups }, all);
+    if (kind === "person" && personId) return { ...caller, roles: own, ...rightsOf(accessOf(own, all)) };
+    if (kind === "oauth" && personId && claims)
+      return this.#jwtCaller(claims, { id: personId, email, groups: [...groups], status: "active" }) ?? "no access";
+    if (kind === "anonymous")
+      return auth.unauthenticatedTier === "none" ? "no access" : { ...caller, tier: auth.unauthenticatedTier };
+    if (kind !== "token") return caller;
+    const token = await this.#tokens.findAny(id);
+    if (!token) return undefined;
+    const roles = token.within_owner ? own.filter((role) => token.roles?.includes(role) ?? true) : (token.roles ?? []);
+    return { ...caller, roles, tools: token.tools ?? undefined, ...tokenRights(token, roles, all) };
   }
 
   /** The operator that a person's or a token's id stands for. */
@@ -156,7 +179,7 @@ export class Directory {
   }
 
   /** Where any role grants tools, roles decide, and the token's own tier is only a cap. Otherwise that tier decides. */
-  #jwtCaller(claims: Claims, person: Person): Principal | undefined {
+  #jwtCaller(claims: Claims, person: Member): Principal | undefined {
     const { auth, roles: all } = this.#settings();
     if (!auth.oauth) return undefined;
     const tier = tierOf(claims, auth.oauth);
@@ -175,10 +198,19 @@ export class Directory {
   }
 }
 
+/** What a token reaches: all of its tier, or what these roles grant, up to its tier. */
+export function tokenRights(
+  { tier, tier_is_cap }: Pick<TokenRecord, "tier" | "tier_is_cap">,
+  names: readonly string[],
+  roles: Roles,
+): Pick<Principal, "tier" | "access"> {
+  return tier && !tier_is_cap ? { tier } : rightsOf(accessOf(names, roles, tier ?? undefined));
+}
+
 function rightsOf(access: readonly ToolAccess[]): { tier: Tier; access: readonly ToolAccess[] } {
   return { tier: grantedTier(access) ?? "read", access };
 }
 
-function factsOf({ id, email, groups, status }: Person): Pick<Principal, "personId" | "email" | "groups"> {
+function factsOf({ id, email, groups, status }: Member): Pick<Principal, "personId" | "email" | "groups"> {
   return { personId: id, ...(email && { email }), groups: status === "active" ? groups : [] };
 }

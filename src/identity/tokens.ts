@@ -186,8 +186,14 @@ export class Tokens {
 
   /** The active token with this id. */
   async find(id: string): Promise<TokenRecord | undefined> {
+    const token = await this.findAny(id);
+    return token?.status === "active" ? token : undefined;
+  }
+
+  /** The token with this id, even if it has expired or was revoked. */
+  async findAny(id: string): Promise<TokenRecord | undefined> {
     const row = await this.#rows().where("tokens.id", "=", storable(id)).executeTakeFirst();
-    return row && statusOf(row) === "active" ? toRecord(row) : undefined;
+    return row && toRecord(row);
   }
 
   /** Takes the lock under which people are disabled, so that no token is made just after its owner's were revoked. */

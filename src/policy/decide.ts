@@ -6,11 +6,17 @@ import { tierReaches } from "../model/principal.ts";
 import { grantedTier } from "../model/roles.ts";
 import type { Rule } from "../model/rule.ts";
 import type { Tool } from "../model/tool.ts";
-import type { Reach } from "./reach.ts";
+import { type Reach, reachFor } from "./reach.ts";
 import { conditionInput, covers, listedName, standingDenials } from "./rules.ts";
 
+/** What the policy reads of the call whose handler made another. */
+export interface OuterCall extends Pick<Invocation, "tool" | "approval"> {
+  readonly parent?: OuterCall;
+}
+
 /** What the policy reads of a call whose arguments are valid. */
-export interface CallFacts extends Pick<Invocation, "caller" | "args" | "approval" | "parent"> {
+export interface CallFacts extends Pick<Invocation, "caller" | "args" | "approval"> {
+  readonly parent?: OuterCall;
   readonly now: Date;
   /** What the `when` function in the tool's definition gave. Anything but `false` gates the call. */
   readonly predicate?: boolean;
@@ -27,7 +33,7 @@ const allow: Decision = { effect: "allow", rules: [] };
  * its arguments. Without `call` it says only whether the tool is within reach, which is known before validation.
  */
 export function decide(reach: Reach, tool: Tool, call?: CallFacts): Decision {
-  const denied = denial(reach, tool);
+  const denied = denial(reachFor(tool, reach), tool);
   if (denied || !call) return denied ?? standingDenial(reach, tool) ?? allow;
   return tool.rules || tool.hitlMode !== "none" ? decideCall(tool, call) : allow;
 }
@@ -141,7 +147,7 @@ function namesOf(gates: readonly Gate[]): string[] {
 export const usesRule = "uses";
 
 /** The call whose handler made this one. Meta-tools are skipped: they have no writes of their own that a retry would repeat. */
-export function outerCall({ parent }: Pick<Invocation, "parent">): Invocation | undefined {
+export function outerCall({ parent }: Pick<OuterCall, "parent">): OuterCall | undefined {
   return parent?.tool.traits.relays ? outerCall(parent) : parent;
 }
 

@@ -16,8 +16,10 @@ export interface ToolRecord {
 
 export interface ToolDetails extends ToolRecord {
   portable_name: string;
-  /** The conditions under which a call needs approval; one is enough. Empty when every call does, or none. */
+  /** The conditions under which a call needs approval; one is enough. Empty when every call does, or only rules gate it. */
   when: string[];
+  /** The `policy.rules` that match it. */
+  rules?: RuleRecord[];
   timeout_s: number;
   rate_limit?: { calls: number; per_s: number };
   select?: string;
@@ -25,6 +27,14 @@ export interface ToolDetails extends ToolRecord {
   uses?: readonly string[];
   input_schema: JsonSchema;
   output_schema?: JsonSchema;
+}
+
+interface RuleRecord {
+  name: string;
+  effect: "approve" | "deny";
+  when?: string;
+  approvers?: readonly string[];
+  quorum?: number;
 }
 
 export function toolRecord({ name, tier, risk, hitlMode, group, origin, description }: Tool): ToolRecord {
@@ -36,6 +46,13 @@ export function toolDetails(tool: Tool): ToolDetails {
     ...toolRecord(tool),
     portable_name: tool.portableName,
     when: (tool.when ?? []).map((one) => (typeof one === "function" ? "a condition in the tool's code" : one.text)),
+    rules: tool.rules?.map(({ name, when, gate }) => ({
+      name,
+      effect: gate ? "approve" : "deny",
+      when: when?.text,
+      approvers: gate?.approvers,
+      quorum: gate?.quorum,
+    })),
     timeout_s: tool.timeoutSeconds,
     rate_limit: tool.rateLimit && { calls: tool.rateLimit.calls, per_s: tool.rateLimit.perSeconds },
     select: tool.select,

@@ -33,6 +33,7 @@ test("a row says who called what, with which arguments, and how it ended", async
     arguments: { n: 1 },
     code: "NOT_FOUND",
     error: "no such thing",
+    effect: "allow",
     duration_ms: expect.any(Number),
     parent_id: null,
     run_id: null,

@@ -6,7 +6,7 @@ import { clientConfig } from "../../ops/clients.ts";
 import type { Project } from "../../project.ts";
 import { terminalActor } from "../actor.ts";
 import { wholeNumber } from "../arguments.ts";
-import { untilStopped } from "../lifetime.ts";
+import { surviveHangUp, untilStopped } from "../lifetime.ts";
 import { configPath } from "../open.ts";
 import { say } from "../output.ts";
 
@@ -15,6 +15,7 @@ export const serve: Command = new Command("serve")
   .option("--port <number>", "in place of server.port; 0 takes any free one", wholeNumber(0, 65535))
   .option("--host <address>", "in place of server.host")
   .action(async (server: { port?: number; host?: string }, command: Command) => {
+    surviveHangUp();
     const { coreOf, openGateway } = await import("../../gateway/gateway.ts");
     const gateway = await openGateway({ config: configPath(command), server }, false);
     try {

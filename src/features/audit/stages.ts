@@ -1,15 +1,18 @@
+import { isLongerThan } from "../../lib/json.ts";
 import { redactedMarker, type Secrets } from "../../lib/secrets.ts";
 import { autoApproveRule } from "../../model/decision.ts";
 import type { Failure } from "../../model/errors.ts";
-import type { Invocation, Sender } from "../../model/invocation.ts";
+import type { Sender } from "../../model/invocation.ts";
 import type { Principal } from "../../model/principal.ts";
 import { auditedJson } from "../../model/redact.ts";
 import { Result, type ResultInfo } from "../../model/result.ts";
+import { unrecorded } from "../../pipeline/argument-changes.ts";
 import type { RunningCall, Stage } from "../../pipeline/call.ts";
 import { snapshot } from "../../pipeline/invocation.ts";
 import { storable } from "../../store/database.ts";
 import type { CallRow } from "../../store/tables/audit.ts";
 import { callerFacts } from "./caller-facts.ts";
+import { hasPolicyFacts, policyFacts } from "./policy-facts.ts";
 import type { AuditTrail } from "./trail.ts";
 
 const storeIsDown = (): Result =>
@@ -52,7 +55,7 @@ function rowOf(call: RunningCall, ending: Ending, secrets: Secrets): CallRow {
   const { error, info, durationMs } = ending;
   const args = auditedJson(sentJson, info?.redact ?? tool.definition.redact, secrets.of(caller.personId));
   if (error && info && (info.isReplay || args.includes(redactedMarker))) call.markQuotesRedacted();
-  const facts = factsOf(call.invocation, ending, call.mayQuoteRedacted);
+  const facts = factsOf(call, ending, args, secrets);
   return {
     id,
     started_at: startedAt,
@@ -72,9 +75,13 @@ function rowOf(call: RunningCall, ending: Ending, secrets: Secrets): CallRow {
 }
 
 /** The optional fields of a row, as JSON. */
-function factsOf({ approval, decision }: Invocation, { error, info }: Ending, mayQuote: boolean): string {
-  if (!error && !approval && !decision && !info?.facts) return "{}";
+function factsOf(call: RunningCall, { error, info }: Ending, args: string, secrets: Secrets): string {
+  const { invocation, mayQuoteRedacted: mayQuote } = call;
+  const { approval, decision, caller } = invocation;
+  if (!error && !approval && !decision && !info?.facts && !hasPolicyFacts(invocation)) return "{}";
+  const end = { hasRun: call.execution !== undefined, isDenied: info?.facts?.effect === "deny" };
   return JSON.stringify({
+    ...policyFacts(invocation, end, args, secrets.of(caller.personId)),
     rules: decision?.rules,
     auto_approved: (decision?.rules.includes(autoApproveRule) && !info?.facts?.approval_id) || undefined,
     approval_id: approval?.id,
@@ -86,6 +93,8 @@ function factsOf({ approval, decision }: Invocation, { error, info }: Ending, ma
   });
 }
 
+/** Room for the 200 group ids that Entra sends at most. */
+const maxGroupsLength = 8192;
 const claimLimits = { depth: 16, values: 2000 };
 /** Most calls come from where their caller's last one did, and so reuse its JSON. */
 const lastByCaller = new WeakMap<Principal, Sender & { rights: string; json: string }>();
@@ -103,7 +112,9 @@ function callerJson(caller: Principal, sender: Sender | undefined, secrets: Secr
 /** What the policy read of the caller, as JSON, so that the decision can be made again from the row. */
 function rightsOf(caller: Principal, secrets: Secrets): string {
   const claims = caller.claims && JSON.parse(auditedJson(snapshot(caller.claims, claimLimits), undefined, secrets));
-  return JSON.stringify({ tier: caller.tier, allow_list: caller.tools, claims });
+  const groups =
+    caller.groups && (isLongerThan(caller.groups, maxGroupsLength) ? unrecorded("too long") : caller.groups);
+  return JSON.stringify({ tier: caller.tier, allow_list: caller.tools, claims, email: caller.email, groups });
 }
 
 /** Joins two JSON objects. The first must have a member. */

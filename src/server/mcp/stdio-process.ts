@@ -16,8 +16,14 @@ export interface ClientStreams {
   readonly output: Writable;
 }
 
-/** In the child, returns the client's streams and a promise that resolves when the parent stops. */
-export function inheritedStreams(): (ClientStreams & { stopRequested: Promise<unknown> }) | undefined {
+/** What the parent asks of the child, by closing the lifeline or writing to it. */
+interface ParentRequests {
+  readonly stopRequested: Promise<unknown>;
+  onReloadRequest(listener: () => void): void;
+}
+
+/** In the child, returns the client's streams and the parent's requests. */
+export function inheritedStreams(): (ClientStreams & ParentRequests) | undefined {
   if (!process.env[childMarker]) return undefined;
   delete process.env[childMarker];
   const lifeline = new Socket({ fd: fds.lifeline, writable: false }).resume();
@@ -25,6 +31,7 @@ export function inheritedStreams(): (ClientStreams & { stopRequested: Promise<un
     input: asSocket({ fd: fds.input, writable: false }) ?? createReadStream("", { fd: fds.input }),
     output: asSocket({ fd: fds.output, readable: false }) ?? createWriteStream("", { fd: fds.output }),
     stopRequested: new Promise((resolve) => lifeline.on("close", resolve).on("error", resolve)),
+    onReloadRequest: (listener) => void lifeline.on("data", listener),
   };
 }
 
@@ -37,7 +44,10 @@ function asSocket(options: ConstructorParameters<typeof Socket>[0]): Socket | un
   }
 }
 
-/** Runs this same command as that child, and gives its exit code. A signal asks it to end, and a second one kills it. */
+/**
+ * Runs this same command as that child, and gives its exit code. SIGHUP asks it to reload its config. Another signal
+ * asks it to end, and a second one kills it.
+ */
 export async function runInChild(): Promise<number> {
   // The child has the same flags, and needs the debugger's port.
   if (process.features.inspector) (await import("node:inspector")).close();
@@ -46,10 +56,13 @@ export async function runInChild(): Promise<number> {
     stdio: ["ignore", 2, 2, 0, 1, "pipe"],
     windowsHide: true,
   });
-  const lifeline = child.stdio.at(fds.lifeline);
+  const lifeline = child.stdio.at(fds.lifeline) as Socket | undefined;
   // Not forwarded as a signal: Ctrl-C reaches the child too, and two signals would kill it.
   const stop = (): unknown => (lifeline?.destroyed ? child.kill("SIGKILL") : lifeline?.destroy());
-  for (const signal of ["SIGINT", "SIGTERM", "SIGHUP"]) process.on(signal, stop);
+  for (const signal of ["SIGINT", "SIGTERM"]) process.on(signal, stop);
+  // A write fails only when the child has ended, which the exit below reports.
+  lifeline?.on("error", () => undefined);
+  process.on("SIGHUP", () => lifeline?.write("\n"));
   const [code] = await once(child, "exit");
   return code ?? 1;
 }

@@ -2,7 +2,7 @@ import { Command } from "commander";
 import { localCaller, type Tier } from "../../../model/principal.ts";
 import { inheritedStreams, runInChild } from "../../../server/mcp/stdio-process.ts";
 import { asOption, tierOption } from "../../arguments.ts";
-import { untilStopped } from "../../lifetime.ts";
+import { reloadConfig, surviveHangUp, untilStopped } from "../../lifetime.ts";
 import { configPath } from "../../open.ts";
 
 export const mcpServe: Command = new Command("serve")
@@ -15,12 +15,14 @@ export const mcpServe: Command = new Command("serve")
       process.exitCode = await runInChild();
       return;
     }
+    surviveHangUp();
     const { coreOf, openGateway } = await import("../../../gateway/gateway.ts");
     const { serveStdio } = await import("../../../server/mcp/stdio.ts");
     const gateway = await openGateway({ config: configPath(command) }, false);
     try {
       const core = coreOf(gateway);
       const stopped = untilStopped(core);
+      client.onReloadRequest(() => reloadConfig(core));
       const server = await serveStdio(core, localCaller(options.as, options.tier), client);
       await Promise.race([server.closed, stopped, client.stopRequested]);
       await Promise.all([server.close(), gateway.close()]);
