@@ -4,6 +4,7 @@ import type { ApprovalRecord } from "../../../features/approvals/record.ts";
 import { jsonOption, wholeNumber } from "../../arguments.ts";
 import { print, table } from "../../output.ts";
 import { withSearchOptions } from "../../search-options.ts";
+import { newDestinationLines } from "./new-destinations.ts";
 import { withApprovals } from "./service.ts";
 
 export const approvalsList: Command = withSearchOptions(new Command("list"))
@@ -35,6 +36,9 @@ function render(requests: readonly ApprovalRecord[]): string {
   const edits = requests.flatMap(({ id, edited_arguments: edited, revision }) =>
     edited ? `\n${id}: These arguments are an approver's edit (revision ${revision}).` : [],
   );
+  const strangers = requests.flatMap((request) =>
+    newDestinationLines(request).map((line) => `\n${request.id}: ${line}`),
+  );
   const columns = ["id", "status", ...progress, ...who, "tool", "arguments"] as const;
-  return table(rows, columns, "There are no requests.") + [...edits, ...warnings].join("");
+  return table(rows, columns, "There are no requests.") + [...strangers, ...edits, ...warnings].join("");
 }

@@ -3,6 +3,7 @@ import { previewText } from "../../../features/approvals/preview/text.ts";
 import { outcomeRecord } from "../../../model/outcome-record.ts";
 import { jsonOption } from "../../arguments.ts";
 import { fields, print } from "../../output.ts";
+import { newDestinationLines } from "./new-destinations.ts";
 import { withApprovals } from "./service.ts";
 
 export const approvalsShow: Command = new Command("show")
@@ -13,10 +14,10 @@ export const approvalsShow: Command = new Command("show")
     withApprovals(command, async (approvals) => {
       const { outcome, ...request } = await approvals.get(id);
       const shown = { ...request, outcome: outcome && outcomeRecord(outcome) };
-      await print(
-        options,
-        shown,
-        ({ schema: _, preview, ...rest }) => fields(rest) + (preview ? `\n\n${previewText(preview)}` : ""),
+      await print(options, shown, ({ schema: _, preview, destinations, ...rest }) =>
+        [newDestinationLines({ destinations }).join("\n"), fields(rest), preview && previewText(preview)]
+          .filter(Boolean)
+          .join("\n\n"),
       );
     }),
   );
