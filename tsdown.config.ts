@@ -1,6 +1,7 @@
 import { basename } from "node:path";
 import { globSync } from "tinyglobby";
 import { defineConfig } from "tsdown";
+import { buildLexicon } from "./scripts/lexicon.ts";
 
 /** Each is hundreds of small files, and loading them one by one would double the time to start. */
 const inlined = ["kysely", "yaml"];
@@ -13,6 +14,7 @@ export default defineConfig({
   entry: { index: "src/index.ts", "cli/main": "src/cli/main.ts", ...Object.fromEntries([...workers, ...adapters]) },
   deps: { alwaysBundle: (id, importer) => inlined.includes(id) && !importer?.endsWith(".d.ts"), onlyBundle: inlined },
   copy: inlined.map((name) => ({ from: `node_modules/${name}/LICENSE*`, to: `dist/licenses/${name}` })),
+  hooks: { "build:prepare": buildLexicon },
   fixedExtension: false,
   dts: { incremental: false },
 });

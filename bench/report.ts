@@ -13,8 +13,15 @@ export interface Target {
   isMet: boolean;
 }
 
-/** Each file in `suites/` exports one of these as its default. `quick` asks for a shorter, noisier run. */
-export type Suite = (options: { quick: boolean }) => Promise<Report>;
+export interface SuiteOptions {
+  /** Asks for a shorter, noisier run. */
+  quick: boolean;
+  /** The folder that holds the public sets. The measures that need one are skipped without it. */
+  data?: string;
+}
+
+/** Each file in `suites/` exports one of these as its default. */
+export type Suite = (options: SuiteOptions) => Promise<Report>;
 
 export function atMost(claim: string, figure: number, limit: number, unit: string = ""): Target {
   return {

@@ -5,7 +5,7 @@ import { cleanUp } from "./processes.ts";
 import { type Suite, toMarkdown } from "./report.ts";
 
 const { values, positionals } = parseArgs({
-  options: { quick: { type: "boolean", default: false } },
+  options: { quick: { type: "boolean", default: false }, data: { type: "string" } },
   allowPositionals: true,
 });
 const known = readdirSync(new URL("suites", import.meta.url))
@@ -18,7 +18,7 @@ console.log(`Node ${process.version} on ${cpus().length} cores of ${cpus()[0]?.m
 for (const name of positionals.length > 0 ? positionals : known) {
   try {
     const suite: Suite = (await import(`./suites/${name}.ts`)).default;
-    const report = await suite({ quick: values.quick });
+    const report = await suite(values);
     console.log(`\n${toMarkdown(report)}`);
     if (report.targets.some(({ isMet }) => !isMet)) process.exitCode = 1;
   } catch (error) {

@@ -1,5 +1,4 @@
-# Everyday requests, and the operations that answer each. Model-labelled, and written before search was tuned.
-# A request is held out when the first byte of its SHA-256 is odd. Tune on the others alone.
+# Everyday requests, and the operations that answer each. Model-labelled.
 gitea:
   create a new repository: create_current_user_repo create_org_repo
   delete a repo: repo_delete

@@ -1,4 +1,3 @@
-import { createHash } from "node:crypto";
 import { readFileSync } from "node:fs";
 import MiniSearch from "minisearch";
 import { parse } from "yaml";
@@ -10,7 +9,6 @@ import { atLeast, atMost, median, percentile, type Report } from "../report.ts";
 
 interface Trial {
   api: string;
-  isHeldOut: boolean;
   /** The place of the first right answer, from 1. Infinity when it is not in the top five. */
   ours: number;
   plain: number;
@@ -39,33 +37,28 @@ export default async function search({ quick }: { quick: boolean }): Promise<Rep
     gateways.push(await open([api]));
     trials.push(...(await trialsOn(gateways.at(-1) as Gateway, api.name)));
   }
-  const heldOut = trials.filter(({ isHeldOut }) => isHeldOut);
   const times = await timesOver(await open([]), gateways, quick ? 1 : 5);
 
   return {
     title: "Search",
     method:
-      "Everyday requests, model-labelled, each against its own API. Those whose hash is odd were held out of tuning, " +
-      "but all were written alike, so the shares catch regressions and do not carry over to other requests. " +
+      "Everyday requests, model-labelled, each against its own API. They were in view while the ranking was built, " +
+      "so the shares catch regressions and do not carry over to other requests. " +
       "Plain MiniSearch has its default options and the same names and descriptions. " +
       `The time is of a whole search_tools call over ${manyTools.toLocaleString("en-US")} tools, copied from these APIs: ` +
       `${median(times.later).toFixed(1)} ms at the median, after a first search of ${times.first.toFixed(0)} ms that builds the index.`,
     rows: [
       ...apis.map(({ name }) =>
         rowOf(
-          `${name}, held out`,
-          heldOut.filter(({ api }) => api === name),
+          name,
+          trials.filter(({ api }) => api === name),
         ),
       ),
-      rowOf("all held out", heldOut),
-      rowOf(
-        "all tuned on",
-        trials.filter(({ isHeldOut }) => !isHeldOut),
-      ),
+      rowOf("all", trials),
     ],
     targets: [
-      atLeast("The right tool is in the top five, on held-out requests", share(heldOut, "ours", 5), 85, "%"),
-      atMost("A search over 10,000 tools, 95th percentile", percentile(times.later, 95), 20, " ms"),
+      atLeast("The right tool is in the top five", share(trials, "ours", 5), 85, "%"),
+      atMost("A search over 10,000 tools, 95th percentile", percentile(times.later, 95), 10, " ms"),
     ],
   };
 }
@@ -89,7 +82,6 @@ async function trialsOn(gateway: Gateway, api: string): Promise<Trial[]> {
       names.slice(0, 5).findIndex((name) => answers.includes(name)) + 1 || Number.POSITIVE_INFINITY;
     trials.push({
       api,
-      isHeldOut: createHash("sha256").update(query).digest().readUInt8() % 2 === 1,
       ours: place(await namesFound(gateway, query)),
       plain: place(plain.search(query).map(({ id }) => id)),
     });

@@ -24,7 +24,7 @@ describe("search_tools", () => {
       namesOf((await (await modelOf(gateway, caller)).call("search_tools", { query })).data).sort();
     expect(await found({ tier: "read" }, "orders payroll")).toEqual(["orders.get", "orders.list"]);
     expect(await found({ tier: "admin", tools: ["payroll.*"] }, "orders payroll")).toEqual(["payroll.export"]);
-    expect(await found({}, "call_tool approval_status")).toEqual([]);
+    for (const own of ["call_tool", "approval_status"]) expect(await found({}, own)).not.toContain(own);
   });
 
   test("follows the catalogue as it changes", async () => {

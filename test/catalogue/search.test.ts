@@ -72,6 +72,65 @@ test("a request that shares no word with any tool finds none", () => {
   expect([found("bake bread"), found("the"), found("?!")]).toEqual([[], [], []]);
 });
 
+const others = {
+  forecast: "Tells whether there will be rain or snow in a city",
+  shares: "Quotes from the stock exchange",
+  shares_history: "Past quotes from the stock exchange",
+  shares_alerts: "Alerts on quotes from the stock exchange",
+  shares_top: "The top quotes of the stock exchange",
+  airquality: "Readings of sensors",
+  recipes: "Suggests dishes and their ingredients",
+};
+const general = await ToolIndex.of(
+  Object.entries(others).map(([name, description]) =>
+    resolveTool(anyTool(name, { description }), { kind: "code", name: "tools" }, {}),
+  ),
+);
+const generalHits = (query, limit) => general.search(query, limit, () => true).hits.map(({ tool }) => tool.name);
+
+test.each([
+  ["Is a storm coming? I am going sailing.", "forecast"],
+  ["what could I cook for dinner", "recipes"],
+  ["how clean is the air", "airquality"],
+])('"%s" finds %s, by related words or by the parts of a name', (query, name) => {
+  expect(generalHits(query, 1)).toEqual([name]);
+});
+
+test("an index on top of another finds the tools of both, and leaves the other as it was", async () => {
+  const both = await ToolIndex.of(tools, general);
+  const first = (from, query) => from.search(query, 1, () => true).hits[0]?.tool.name;
+  expect([first(both, "create an invoice"), first(both, "rain")]).toEqual(["books.createInvoice", "forecast"]);
+  expect(first(general, "invoice")).toBeUndefined();
+});
+
+test("one part of a request does not take every place", () => {
+  const query = "Get the top stock exchange quotes with alerts and past quotes, then suggest a dish.";
+  expect(generalHits(query, 4)).toContain("recipes");
+});
+
+test("a request that names a thing also gets the tool that looks up its id", async () => {
+  const routes = [
+    ...["payments", "payments/late", "payments/total", "payments/refunded", "payments/pending"].map(
+      (end) => `/tenants/{tenant_id}/${end}`,
+    ),
+    "/buildings/search",
+    "/tenants/search",
+  ];
+  const lettings = await ToolIndex.of(
+    routes.map((path) => {
+      const name = path.replace(/\/\{\w+\}/, "").replaceAll("/", "_");
+      const definition = {
+        ...anyTool(`lettings.get${name}`, { description: "" }),
+        traits: { route: { method: "GET", path } },
+      };
+      return resolveTool(definition, { kind: "api", name: "lettings" }, {});
+    }),
+  );
+  const hits = (query) => lettings.search(query, 5, () => true).hits.map(({ tool }) => tool.traits.route.path);
+  expect(hits("which payments has Acme made")).toContain("/tenants/search");
+  expect(hits("which payments has tenant 7 made")).not.toContain("/tenants/search");
+});
+
 test("identifiers split at case, digits and punctuation", () => {
   expect(wordsOf("getHTTPServerURLs_v2 list-PRs")).toEqual("get http server urls v2 list pull requests".split(" "));
 });

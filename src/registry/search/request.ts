@@ -1,57 +1,60 @@
-import { afterVerb, fillers, type Intent, plainVerbs, stopWords, synonyms, tellingVerbs } from "./vocabulary.ts";
-import { isPlural, stem, wordsOf } from "./words.ts";
+import { proseWords } from "./entry.ts";
+import type { Lexicon } from "./lexicon.ts";
+import { type Intent, phrasalVerbs, plainVerbs, stopWords, tellingVerbs } from "./vocabulary.ts";
+import { isPlural, stem } from "./words.ts";
 
-/** One thing that a request speaks of. */
-export interface Concept {
-  readonly stem: string;
-  /** Stems that may stand for it. */
-  readonly synonyms: readonly string[];
-  /** From 0 to 1. A verb counts for less, since a tool of the right kind may word it otherwise. */
-  readonly emphasis: number;
-}
-
+/** A request, or one of the things that it asks for. */
 export interface SearchRequest {
-  readonly concepts: readonly Concept[];
+  /** One for each stem, with an emphasis from 0 to 1. A verb has less, since a tool of the right kind may word it otherwise. */
+  readonly words: ReadonlyMap<string, number>;
   /** Absent when the request does not say. */
   readonly intent: Intent | undefined;
 }
 
-const maxQueryLength = 500;
-const maxWords = 24;
-const emphasisOf = { filler: 0.1, verb: 0.6, other: 1 };
-const synonymStems = synonyms.map((line) => line.map(stem));
+const maxQueryLength = 1000;
+const maxWords = 32;
+const maxParts = 4;
+const emphasisOf = { plainVerb: 0.2, verb: 0.7, other: 1 };
 
-/** Reads a request in a user's words. `knows` tells a name such as "GitHub" from an identifier such as "CreateIssue". */
-export function readRequest(query: string, knows: (stem: string) => boolean): SearchRequest {
-  const text = query
-    .slice(0, maxQueryLength)
-    .replace(/\b[A-Z]\w+/g, (name) => (knows(stem(name.toLowerCase())) ? name.toLowerCase() : name))
-    .replace(/\b(turn|switch|take) (?!on\b|off\b)(.+?) (off\b|on$)/i, "$1 $3 $2");
-  const spoken = wordsOf(text);
-  const words = spoken.filter((word) => !stopWords.has(word) && !/^\d+$/.test(word)).slice(0, maxWords);
-  const { verb, intent } = verbOf(words, spoken);
-  const emphasis = (word: string): number => {
-    if (fillers.has(word) || word === "new" || (word === verb && plainVerbs.has(word))) return emphasisOf.filler;
-    return word === verb ? emphasisOf.verb : emphasisOf.other;
-  };
-  const concepts = [...new Map(words.map((word) => [stem(word), emphasis(word)]))].map(([found, emphasis]) => ({
-    stem: found,
-    synonyms: synonymStems.filter((line) => line.includes(found)).flat(),
-    emphasis,
-  }));
-  const wantsMany = words.some((word) => isPlural(word) && !fillers.has(word));
-  // "Open issues" are a list, and "open an issue" is not.
-  const isRead = !intent || intent === "read" || (verb === "open" && !afterVerb.has(spoken[1] ?? ""));
-  return { concepts, intent: isRead && wantsMany ? "list" : intent };
+/** Reads a request in a user's words: the whole of it, then each of its parts, if it has several. */
+export function readRequest(query: string, lexicon: Lexicon): [SearchRequest, ...SearchRequest[]] {
+  const text = phrasalVerbs.reduce(
+    (plain, [phrase, verb]) => plain.replace(phrase, verb),
+    query.slice(0, maxQueryLength),
+  );
+  const whole = requestOf(proseWords(text, lexicon));
+  const parts = text
+    .split(/[.?!;,]\s|\s(?:and|then|also)\s/i)
+    .map((part) => requestOf(proseWords(part, lexicon)))
+    .filter(({ words }) => words.size > 1);
+  return parts.length > 1 ? [whole, ...parts.slice(0, maxParts)] : [whole];
 }
 
-/** A command begins with its verb. Keywords may have it anywhere. */
-function verbOf(words: string[], spoken: string[]): { verb?: string; intent?: Intent } {
-  const intentOf = (word: string): Intent | undefined => plainVerbs.get(word) ?? tellingVerbs.get(word);
-  const [first = ""] = words;
-  if (!intentOf(first) && first === spoken[0] && !isPlural(first) && afterVerb.has(spoken[1] ?? "")) {
-    return { verb: first, intent: "create" };
-  }
-  const verb = words.find(intentOf);
-  return verb ? { verb, intent: intentOf(verb) } : {};
+/** The words that a request marks as a name, by a capital within a sentence or by quotes. */
+export function namesIn(query: string): string[] {
+  const names = query.slice(0, maxQueryLength).match(/(?<=[\p{Ll},] )\p{Lu}\p{L}+|(?<=\s["'“‘])\p{L}+/gu) ?? [];
+  return names.map((name) => name.toLowerCase());
+}
+
+function requestOf(spoken: readonly string[]): SearchRequest {
+  const verb = spoken.find((word) => intentOf(word));
+  const telling = spoken.filter((word) => !stopWords.has(word) && !/^\d+$/.test(word));
+  // "Who am I" has nothing but stop words.
+  const said = telling.length === 0 && spoken.some((word) => word === "i" || word === "me") ? ["my"] : telling;
+  const emphasis = (word: string): number => {
+    if (word !== verb && word !== "new") return emphasisOf.other;
+    return plainVerbs.has(word) ? emphasisOf.plainVerb : emphasisOf.verb;
+  };
+  const words = [...new Map(said.map((word) => [stem(word), word])).values()].slice(0, maxWords);
+  const intent = verb === undefined ? undefined : intentOf(verb);
+  // "Open issues" are a list, and "open an issue" is not.
+  const isRead = !intent || intent === "read" || (verb === "open" && isPlural(spoken[1] ?? ""));
+  return {
+    words: new Map(words.map((word) => [word, emphasis(word)])),
+    intent: isRead && said.some(isPlural) ? "list" : intent,
+  };
+}
+
+function intentOf(word: string): Intent | undefined {
+  return plainVerbs.get(word) ?? tellingVerbs.get(word);
 }

@@ -1,96 +1,72 @@
-/** Everyday English and the habits of programmers. Nothing here may name one API's own things. */
+/** What programmers say and general English does not. Nothing here may name one API's own things. */
 
 export type Intent = "read" | "list" | "create" | "update" | "delete";
 
 const list = (text: string): string[] => text.trim().split(/\s+/);
-const pairs = (text: string): [string, string][] =>
-  text.split(",").map((pair) => pair.trim().split("=") as [string, string]);
 
+/** English function words. */
 export const stopWords: ReadonlySet<string> = new Set(
-  list(`a an the of for to in on at by with from into onto as and or is are was were be been being it its this that
-    these those there their them they his her some any please can could would should will want need like do does did
-    has have had i we you your about if whether so then than up out via given specific specified existing`),
+  list(`a about after all also am an and another any are as at be because been before being between both but by can
+    could d did do does each for from had has have he her here him his how i if in into is it its just like ll m many
+    may me might more most much must myself of on only or other our please re s shall she should so some such t
+    than that the their them then there these they this those through to too up us ve very was we were what when where
+    whether which while who whom whose why will with would you your`),
 );
-
-/** Words that add little to a request, yet may be a tool's own. */
-export const fillers: ReadonlySet<string> = new Set(list("all every each one single details detail information"));
-
-/** What follows a verb in a command: "tag a commit", "react to a comment". */
-export const afterVerb: ReadonlySet<string> = new Set(list("a an the this that these my our to on someone"));
 
 /** Verbs that say only what kind of operation is meant, so a tool need not use the same one. */
 export const plainVerbs: ReadonlyMap<string, Intent> = byIntent({
-  read: "get show view see fetch retrieve read display look inspect describe tell what which who whose when where how",
+  read: "get show view see fetch retrieve read display describe tell what which who whose when where how",
   list: "list browse enumerate",
   create: "create add make new post insert",
-  update: "update edit change modify set patch put alter adjust",
+  update: "update edit change modify set patch put",
   delete: "delete remove destroy erase drop",
 });
 
 /** Verbs that a tool may have as its own. Where none does, they still say what kind of operation is meant. */
 export const tellingVerbs: ReadonlyMap<string, Intent> = byIntent({
-  read: "check download export lookup count print",
+  read: "check download export count",
   list: "search find query filter",
-  create: "open start begin write send submit publish register upload attach invite generate give grant trigger launch",
-  update: `rename close reopen move assign mark fix correct replace archive enable disable resolve configure toggle
-    switch turn reset`,
-  delete: "clear purge revoke cancel discard wipe trash kick",
+  create: "open start write send submit publish register upload attach invite generate",
+  update: "rename close reopen move assign mark replace enable disable configure reset",
+  delete: "clear purge revoke cancel",
 });
 
+/** Verbs of several words, each with the one word that a tool would use. */
+export const phrasalVerbs: readonly (readonly [RegExp, string])[] = [
+  [/\b(?:turn|switch) ((?:\S+ ){0,4}?)off\b/gi, "disable $1"],
+  [/\b(?:turn|switch) ((?:\S+ ){0,4}?)on\b/gi, "enable $1"],
+  [/\bset up\b/gi, "create"],
+  [/\blook (?:up|for)\b/gi, "search"],
+  [/\bget rid of\b/gi, "delete"],
+];
+
 export const abbreviations: ReadonlyMap<string, string> = new Map(
-  pairs(`repo=repository, repos=repositories, org=organization, orgs=organizations, organisation=organization,
-    organisations=organizations, pr=pull request, prs=pull requests, mr=merge request, mrs=merge requests,
-    env=environment, envs=environments, var=variable, vars=variables, config=configuration, configs=configurations,
-    db=database, dbs=databases, dir=directory, dirs=directories, doc=document, docs=documents, msg=message,
-    msgs=messages, info=information, admin=administrator, admins=administrators, app=application, apps=applications,
-    pkg=package, img=image, pic=picture, cert=certificate, certs=certificates, stats=statistics, ref=reference,
-    refs=references, param=parameter, params=parameters, acct=account, addr=address, qty=quantity, txn=transaction,
-    num=number, pwd=password, perms=permissions, prefs=preferences, deps=dependencies, func=function, del=delete,
-    rm=remove, ls=list, auth=authentication, sync=synchronize, spec=specification, meta=metadata`),
+  `repo=repository, org=organization, organisation=organization, pr=pull request, env=environment, var=variable,
+    config=configuration, db=database, dir=directory, doc=document, msg=message, info=information,
+    admin=administrator, app=application, pkg=package, img=image, cert=certificate, stat=statistic, ref=reference,
+    param=parameter, acct=account, addr=address, qty=quantity, txn=transaction, num=number, auth=authentication,
+    sync=synchronize, spec=specification`
+    .split(",")
+    .map((pair) => pair.trim().split("=") as [string, string])
+    .flatMap(([short, long]): [string, string][] => [
+      [short, long],
+      [`${short}s`, long.replace(/y$/, "ie").replace(/$/, "s")],
+    ]),
 );
 
-/** Words that mean one thing together. */
-export const phrases: ReadonlyMap<string, string> = new Map(
-  pairs(`set up=create, look up=lookup, look for=search, turn on=enable, turn off=disable, switch on=enable,
-    switch off=disable, get rid of=delete, roll back=rollback, re run=rerun, re open=reopen, web hook=webhook,
-    take off=remove, e mail=email, log in=login, logged in=authenticated, signed in=authenticated, am i=me, do i=me, i have=my,
-    how many=list, up to date=update, due date=due`),
-);
-
-/** The words of a line may stand for each other, at a discount. */
+/** The words of a line mean the same in software, though not in the prose that the lexicon was made from. */
 export const synonyms: readonly (readonly string[])[] = `
-  my me mine myself own current authenticated self
-  user person people someone somebody profile account
-  member user people someone
-  search find lookup query
-  issue ticket bug
-  webhook hook
-  folder directory
-  image picture photo
-  attach attachment upload asset
-  latest newest recent last
+  my me current authenticated
   start trigger run launch execute dispatch
   stop cancel abort
-  copy duplicate clone
-  diff compare difference
-  due deadline
+  delete remove destroy erase
   enable activate
   disable deactivate
-  watch subscribe subscription
-  react reaction
-  comment reply note
-  setting configuration preference option
-  permission access role
-  history log revision version
-  customer client
-  email mail
-  clear purge flush
-  restore rollback revert undo
-  validate verify valid
-  import migrate
-  approve review
-  zip archive
-  content text`
+  search find lookup query
+  issue ticket bug
+  folder directory
+  copy duplicate clone
+  setting configuration preference`
   .trim()
   .split("\n")
   .map(list);

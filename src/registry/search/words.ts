@@ -1,20 +1,16 @@
 import { stemmer } from "stemmer";
-import { abbreviations, phrases } from "./vocabulary.ts";
+import { abbreviations } from "./vocabulary.ts";
 
 /** Scripts without spaces give one word a character. Others break at punctuation and at a change of case. */
 const word =
   /[\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}\p{sc=Thai}]|\p{Lu}{2,}s?(?!\p{Ll})\d*|\p{Lu}?\p{Ll}+\d*|\p{Lu}\d*|\d+|\p{L}+/gu;
-const phrase = new RegExp(`\\b(${[...phrases.keys()].join("|")})\\b`, "g");
 
 /** The words of prose or of an identifier: lower-case, without accents, and with abbreviations spelt out. */
 export function wordsOf(text: string): string[] {
   const plain = text.normalize("NFKD").replace(/\p{M}|['’]s\b/gu, "");
   return (plain.match(word) ?? [])
-    .join(" ")
-    .toLowerCase()
-    .replace(phrase, (found) => phrases.get(found) ?? found)
-    .split(" ")
-    .flatMap((found) => abbreviations.get(found)?.split(" ") ?? (found || []));
+    .map((found) => found.toLowerCase())
+    .flatMap((found) => abbreviations.get(found)?.split(" ") ?? found);
 }
 
 /** The form in which words are compared. Porter's rules alone leave "deploy" and "deployment" apart. */
