@@ -33,6 +33,18 @@ export function problemsOf({ entries, rules = [], expected }: Overrides, offers:
   return reviewOverrides(entries, rules, current, expected);
 }
 
+/** An override under an exact name replaces a tool's own guards, so each person's form of that tool must fit it. */
+function problemsInList({ entries, expected }: Overrides, offers: readonly Offer[]): OverrideProblem[] {
+  const names = new Set(offers.flatMap(({ definitions }) => definitions.map(({ name }) => name)));
+  const exact = entries.filter(({ pattern }) => names.has(pattern));
+  return reviewOverrides(exact, [], offers.map(asLoaded), expected);
+}
+
+/** The offer as if it were all that its source lists to anyone. */
+export function asLoaded(offer: Offer): Offer {
+  return { ...offer, origin: { kind: offer.origin.kind, name: offer.origin.name } };
+}
+
 /** The lower wins a clash of names. Configured sources stand at 0, in the order of their `rank`. */
 const precedence: Readonly<Record<string, number>> = { system: -3, code: -2, builtin: -1, routes: 1 };
 
@@ -96,8 +108,10 @@ export class Catalogue {
     this.names = [...(base?.names ?? [])];
     this.resources = [...(base?.resources ?? [])];
     this.prompts = [...(base?.prompts ?? [])];
-    this.overrideProblems = base?.overrideProblems ?? problemsOf(overrides, offers);
-    this.#overrides = base ? base.#overrides : overrides.entries.map((entry) => this.#failClosed(entry));
+    this.overrideProblems = base
+      ? [...base.overrideProblems, ...problemsInList(overrides, offers)]
+      : problemsOf(overrides, offers);
+    this.#overrides = overrides.entries.map((entry) => this.#failClosed(entry));
     this.#rules = base ? base.#rules : (overrides.rules ?? []).map((rule) => this.#failRuleClosed(rule));
     for (const issue of this.overrideProblems) {
       const place = issue.rule ? `the rule ${issue.rule.name}` : "tool_overrides";

@@ -4,6 +4,7 @@ import { isTool } from "../model/definition.ts";
 import { anyone, type Definition, type Origin } from "../model/source.ts";
 import { listingError } from "../model/tool.ts";
 import {
+  asLoaded,
   Catalogue,
   type Claim,
   clashMessage,
@@ -89,13 +90,12 @@ export class Registry {
 
   /** The guards that fit nothing that a source has listed to anyone. They stay in force, as it may yet list more. */
   async unseenGuards(): Promise<OverrideProblem[]> {
-    const { overrideProblems } = await this.everyonesCatalogue();
+    await this.load(anyone);
     const offers = [...this.#offers.values()].map((offer) => {
-      const { kind, name, personal } = offer.origin;
-      const definitions = personal?.of(anyone);
-      return definitions ? { ...offer, origin: { kind, name }, definitions } : offer;
+      const definitions = offer.origin.personal?.of(anyone);
+      return definitions ? asLoaded({ ...offer, definitions }) : offer;
     });
-    const known = new Set(overrideProblems.map(({ message }) => message));
+    const known = new Set(this.catalogue.overrideProblems.map(({ message }) => message));
     return problemsOf(this.#overrides, offers).filter(({ message }) => !known.has(message));
   }
 
