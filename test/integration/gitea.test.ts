@@ -115,11 +115,29 @@ test("a deletion waits for approval, and then runs", async () => {
   const { gateway, at } = await withRepository("doomed");
   const { error } = await gateway.call("gitea.repo_delete", at);
   expect(error.code).toBe("APPROVAL_PENDING");
+  const { preview } = await gateway.approvals.get(error.approvalId);
+  expect(preview).toMatchObject({ kind: "delete", before: { full_name: "tester/doomed" } });
   expect((await gateway.call("gitea.repo_get", at)).ok).toBe(true);
   await gateway.approvals.approve(error.approvalId);
   const outcome = await gateway.call("approval_status", { approval_id: error.approvalId, wait_s: 20 });
   expect(outcome).toMatchObject({ value: { status: 204 } });
   expect((await gateway.call("gitea.repo_get", at)).error.code).toBe("NOT_FOUND");
+});
+
+test("an update's preview has the issue as it is, and as it would be", async () => {
+  const { gateway, at } = await withRepository("edits");
+  await gateway.call("gitea.issue_create_issue", { ...at, title: "Old", body: "Kept" });
+  const gated = await startGateway({
+    apis: [gitea.api],
+    toolOverrides: { "gitea.issue_edit_issue": { risk: "high" } },
+  });
+  await expect.poll(() => gated.call("gitea.get_version")).toMatchObject({ ok: true });
+  const { error } = await gated.call("gitea.issue_edit_issue", { ...at, index: 1, title: "New" });
+  const { before, after } = (await gated.approvals.get(error.approvalId)).preview;
+  expect([before, after]).toMatchObject([
+    { title: "Old", body: "Kept" },
+    { ...before, title: "New" },
+  ]);
 });
 
 test("without credentials, Gitea's own refusal is FORBIDDEN", async () => {

@@ -1,7 +1,7 @@
 import type { Button, KnownBlock } from "@slack/web-api";
 import { escapeInvisible } from "../../../../lib/invisible.ts";
 import { redactedMarker } from "../../../../lib/secrets.ts";
-import { redact } from "../../../../model/redact.ts";
+import { isRedacted, redact } from "../../../../model/redact.ts";
 import type { ApprovalRecord } from "../../record.ts";
 import { headingOf, type SlackMessage, summaryOf } from "./notice.ts";
 import { fitsSection, linkSection, plainSection, plainText } from "./text.ts";
@@ -19,8 +19,7 @@ const textLengths = [1000, 200, 40];
 export function requestMessage(record: ApprovalRecord, redactPaths: readonly string[], url: string): SlackMessage {
   const isPending = record.status === "pending";
   const args = redact(record.edited_arguments ?? record.arguments, redactPaths);
-  const argsJson = JSON.stringify(args);
-  const hasRedacted = argsJson.includes(redactedMarker);
+  const hasRedacted = JSON.stringify(args).includes(redactedMarker);
   const shown = argumentsText(args);
   const notes = [
     record.edited_arguments !== null && "An approver edited the arguments. These are the new ones.",
@@ -30,6 +29,7 @@ export function requestMessage(record: ApprovalRecord, redactPaths: readonly str
     record.warning && (redactPaths.length > 0 || hasRedacted ? "It has a warning. Open the request." : record.warning),
   ];
   const blocks = [
+    ...lines(destinationLines(record, redactPaths)),
     ...lines([headingOf(record)]),
     { ...plainSection(shown.text), expand: true },
     ...lines(notes),
@@ -45,6 +45,13 @@ export function requestMessage(record: ApprovalRecord, redactPaths: readonly str
 function lines(texts: readonly (string | false | null)[]): KnownBlock[] {
   const present = texts.flatMap((text) => (text ? escapeInvisible(text) : []));
   return present.length > 0 ? [plainSection(present.join("\n"))] : [];
+}
+
+function destinationLines({ destinations }: ApprovalRecord, redactPaths: readonly string[]): string[] {
+  return destinations.map(({ path, value, first_seen: seen }) => {
+    const shown = isRedacted(path, redactPaths) ? redactedMarker : JSON.stringify(value);
+    return `New destination: ${shown}, in ${path}.${seen ? ` It first appeared in a result of ${seen.tool}.` : ""}`;
+  });
 }
 
 function argumentsText(args: unknown): { text: string; isCut: boolean } {
