@@ -12,6 +12,8 @@ import { callsList } from "./commands/calls/list.ts";
 import { callsShow } from "./commands/calls/show.ts";
 import { connect } from "./commands/connect.ts";
 import { dashboard } from "./commands/dashboard.ts";
+import { destinationsForget } from "./commands/destinations/forget.ts";
+import { destinationsList } from "./commands/destinations/list.ts";
 import { doctor } from "./commands/doctor.ts";
 import { eventsExport } from "./commands/events/export.ts";
 import { eventsList } from "./commands/events/list.ts";
@@ -51,6 +53,7 @@ export function program(): Command {
     group("policy", "try, test and replay the rules, without running a tool", [policyCheck, policyTest, policyReplay]),
     group("approvals", "decide on gated calls", [approvalsList, approvalsShow, approvalsApprove, approvalsReject]),
     group("grants", "see and revoke what approvers have allowed in advance", [grantsList, grantsRevoke]),
+    group("destinations", "see and forget where callers may send things", [destinationsList, destinationsForget]),
     group("calls", "read the audit trail", [callsList, callsShow, callsExport]),
     group("events", "read the trail of administrative acts", [eventsList, eventsExport]),
     group("store", "back up, move or re-encrypt the store", [storeBackup, storeCopy, storeRotateKey]),

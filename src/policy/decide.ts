@@ -6,6 +6,7 @@ import { tierReaches } from "../model/principal.ts";
 import { grantedTier } from "../model/roles.ts";
 import type { Rule } from "../model/rule.ts";
 import type { Tool } from "../model/tool.ts";
+import { destinationDenial, destinationGate, notKnown, unknownDestinations } from "./destinations/gate.ts";
 import { type Reach, reachFor } from "./reach.ts";
 import { conditionInput, covers, listedName, standingDenials } from "./rules.ts";
 
@@ -15,7 +16,7 @@ export interface OuterCall extends Pick<Invocation, "tool" | "approval"> {
 }
 
 /** What the policy reads of a call whose arguments are valid. */
-export interface CallFacts extends Pick<Invocation, "caller" | "args" | "approval"> {
+export interface CallFacts extends Pick<Invocation, "caller" | "args" | "approval" | "destinations"> {
   readonly parent?: OuterCall;
   readonly now: Date;
   /** What the `when` function in the tool's definition gave. Anything but `false` gates the call. */
@@ -35,7 +36,7 @@ const allow: Decision = { effect: "allow", rules: [] };
 export function decide(reach: Reach, tool: Tool, call?: CallFacts): Decision {
   const denied = denial(reachFor(tool, reach), tool);
   if (denied || !call) return denied ?? standingDenial(reach, tool) ?? allow;
-  return tool.rules || tool.hitlMode !== "none" ? decideCall(tool, call) : allow;
+  return tool.rules || tool.hitlMode !== "none" || call.destinations ? decideCall(tool, call) : allow;
 }
 
 function denial({ tier, access, allowed, exposure, delegated, isAgent }: Reach, tool: Tool): Decision | undefined {
@@ -79,7 +80,7 @@ function ruleDenial({ name }: Tool, holding: readonly Rule[]): Decision | undefi
   return { effect: "deny", rules: denying.map(({ name }) => name), rule: first.name, message };
 }
 
-/** Decides a call that is within reach, by the rules and the tool's own gate. */
+/** Decides a call that is within reach, by the rules, the tool's own gate and where the call goes. */
 function decideCall(tool: Tool, call: CallFacts): Decision {
   let input: ConditionInput | undefined;
   const holds = (condition: Condition): boolean => {
@@ -87,11 +88,27 @@ function decideCall(tool: Tool, call: CallFacts): Decision {
     return call.evaluate ? call.evaluate(condition, input) : condition.holds(input);
   };
   const holding = tool.rules?.filter(({ when }) => !when || holds(when)) ?? [];
-  const denied = ruleDenial(tool, holding);
+  const denied = ruleDenial(tool, holding) ?? destinationDenial(tool, call.destinations);
   if (denied) return denied;
   const ruleGates = holding.flatMap(({ gate }) => gate ?? []);
   if (call.approval) return recheck(call.approval, ruleGates);
-  return gate(tool, call, ownGates(tool, call, holds), ruleGates);
+  const decision = gate(tool, call, ownGates(tool, call, holds), ruleGates);
+  return call.destinations ? withDestinationGate(tool, call, decision) : decision;
+}
+
+/** Adds the gate on destinations that are not known. Nothing that lifts another gate lifts this one. */
+function withDestinationGate({ name }: Tool, call: CallFacts, decision: Decision): Decision {
+  const destinations = unknownDestinations(call.destinations);
+  if (destinations.length === 0) return decision;
+  const gates = [destinationGate, ...(decision.gates ?? [])];
+  const outer = outerCall(call)?.tool.name;
+  if (!outer && call.caller.kind !== "anonymous")
+    return { effect: "approve", rules: namesOf(gates), gates, destinations };
+  const why = outer
+    ? `${outer} cannot ask a human about it. Name the argument that holds it in the \`destinations\` of ${outer}.`
+    : "a caller without a token cannot ask a human about it. An operator can add it to policy.destinations.known.";
+  const rules = [outer ? "nested" : "anonymous", destinationGate.rule];
+  return { effect: "deny", rules, destinations, message: `${name} was not run: ${notKnown(destinations)}, and ${why}` };
 }
 
 /** An approved call runs unless the rules now ask for more than its votes gave. */

@@ -1,5 +1,5 @@
 import { variableFields } from "../model/condition/cel.ts";
-import { alwaysHolding } from "../model/condition/condition.ts";
+import { alwaysHolding, compileCondition } from "../model/condition/condition.ts";
 import { isTool, type ToolDefinition } from "../model/definition.ts";
 import { isPrompt, type PromptDefinition } from "../model/prompt.ts";
 import type { ResourceDefinition } from "../model/resource.ts";
@@ -172,12 +172,14 @@ export class Catalogue {
     return this.#taken.get(key) ?? (this.base ? this.base.#claimOn(key) : this.#served.get(key));
   }
 
-  /** A condition that reads no argument gates every call. */
+  /** A condition or a destination that names no argument gates every call. */
   #failClosed(entry: OverrideEntry): OverrideEntry {
     const isBlind = this.overrideProblems.some(
       ({ kind, pattern, rule }) => kind === "condition" && !rule && pattern === entry.pattern,
     );
-    return isBlind && entry.when ? { ...entry, when: alwaysHolding(entry.when) } : entry;
+    if (!isBlind) return entry;
+    const keys = { ...entry.keys, ...(entry.keys.hitlMode === "none" && { hitlMode: "suspend" as const }) };
+    return { ...entry, keys, when: alwaysHolding(entry.when ?? compileCondition("true")) };
   }
 
   /** The same for a rule, which also applies to the tools that a pattern of it may be a typo for. */

@@ -2,6 +2,7 @@ import type { HitlMode, Risk } from "../model/gate.ts";
 import type { Tier } from "../model/principal.ts";
 import type { JsonSchema } from "../model/schema/types.ts";
 import type { Tool } from "../model/tool.ts";
+import { destinationPaths } from "./destinations/paths.ts";
 
 /** A tool as the CLI and the admin API list it. */
 export interface ToolRecord {
@@ -25,6 +26,10 @@ export interface ToolDetails extends ToolRecord {
   select?: string;
   masks?: { fields?: readonly string[]; detect?: readonly string[]; except_roles?: readonly string[] }[];
   uses?: readonly string[];
+  /** The argument paths that name a receiver, and those of them that were inferred from the schema. */
+  destinations: readonly string[];
+  inferred_destinations?: readonly string[];
+  vouches?: readonly string[];
   input_schema: JsonSchema;
   output_schema?: JsonSchema;
 }
@@ -42,6 +47,7 @@ export function toolRecord({ name, tier, risk, hitlMode, group, origin, descript
 }
 
 export function toolDetails(tool: Tool): ToolDetails {
+  const { paths, inferred } = destinationPaths(tool);
   return {
     ...toolRecord(tool),
     portable_name: tool.portableName,
@@ -58,6 +64,9 @@ export function toolDetails(tool: Tool): ToolDetails {
     select: tool.select,
     masks: tool.masks?.map(({ exceptRoles, ...mask }) => ({ ...mask, except_roles: exceptRoles })),
     uses: tool.definition.uses,
+    destinations: paths,
+    inferred_destinations: inferred.length > 0 ? inferred : undefined,
+    vouches: tool.vouches,
     input_schema: tool.input.advertised,
     output_schema: tool.output?.advertised,
   };

@@ -111,6 +111,7 @@ describe("a value is compared as its receiver would read it", () => {
     "//evil.test",
     "javascript:fetch('//evil.test')",
     "http://10.2.0.1/",
+    "http://localhost/",
     "https://api.partner.test/",
     "GB29NWBK60161331926818",
     "GB29NWBK60161331926819, US133000000121212121212",

@@ -92,9 +92,8 @@ function isWatched(invocation: Invocation): boolean {
 }
 
 /** The hand-written tool that got the model's arguments, where this call is one that it made. */
-function outermostTool(invocation: Invocation): Invocation | undefined {
-  const outer = outerCall(invocation);
-  return outer && (outermostTool(outer) ?? outer);
+function outermostTool({ parent }: Invocation): Invocation | undefined {
+  return parent && (outermostTool(parent) ?? (parent.tool.traits.relays ? undefined : parent));
 }
 
 /** Nobody saw a call that a grant let through. */

@@ -1,6 +1,7 @@
+import { isIP } from "node:net";
 import { domainToASCII } from "node:url";
-import { Rules } from "../../isolation/egress/rules.ts";
-import { targetOf } from "../../lib/host-patterns.ts";
+import { matches as covers, parseEntry, targetOf } from "../../lib/host-patterns.ts";
+import { destinationOf } from "../../lib/ip-addresses.ts";
 import type { Address } from "../../model/destination.ts";
 
 /** Lowers ASCII letters only: Unicode's rules would turn look-alikes, such as the Kelvin sign, into plain letters. */
@@ -22,12 +23,13 @@ export function listedIn(known: readonly string[], egressAllow: readonly string[
   const mailboxes = known.filter((pattern) => /.@|^@.*\./.test(pattern)).map(mailboxPattern);
   const others = known.filter((pattern) => !/.@|^@.*\./.test(pattern));
   const names = others.filter((pattern) => !pattern.startsWith("*.")).map((one) => foldCase(accountIn(one) ?? one));
-  // With everything else denied, the rules pass just the hosts that are listed.
-  const hosts = new Rules([...others.filter((one) => !accountIn(one) && !/^\d+$/.test(one)), ...egressAllow], [], {
-    default: "deny",
-  });
+  const hosts = [...others.filter((one) => !accountIn(one) && !/^\d+$/.test(one)), ...egressAllow];
+  const entries = hosts.flatMap((host) => parseEntry(host) ?? []);
   return ({ kind, canonical, url }) => {
-    if (url) return !hosts.refusal(targetOf(url));
+    if (url) {
+      const address = isIP(canonical) ? destinationOf(canonical) : undefined;
+      return entries.some((entry) => covers(entry, { ...targetOf(url), host: canonical }, address));
+    }
     if (kind === "email") return mailboxes.some((pattern) => matches(pattern, canonical));
     // A wildcard does not reach past a space or a slash, where a second name or another place could begin.
     const isOneWord = /^[\w@#:+-]+$/.test(canonical);
