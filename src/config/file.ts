@@ -1,4 +1,4 @@
-import { type Document, isMap, isNode, isScalar, LineCounter, parseDocument, visit } from "yaml";
+import { type Document, isMap, isNode, isScalar, isSeq, LineCounter, parseDocument, visit } from "yaml";
 import { messageOf } from "../lib/errors.ts";
 import type { ConfigIssue, KeyPath } from "./normalize.ts";
 import { readText } from "./text-file.ts";
@@ -64,9 +64,7 @@ export class ConfigFile {
   locate({ path, key }: ConfigIssue): string {
     for (let length = path.length; length >= 0; length--) {
       const node = this.document.getIn(path.slice(0, length), true);
-      const keyNode =
-        isMap(node) && length === path.length ? node.items.find((pair) => String(pair.key) === key)?.key : undefined;
-      const found = keyNode ?? node;
+      const found = (length === path.length && memberOf(node, key)) || node;
       if (isNode(found) && found.range) return this.#place(found.range[0]);
     }
     return this.path;
@@ -88,6 +86,12 @@ export class ConfigFile {
     const { line, col } = this.#lines.linePos(offset);
     return `${this.path}:${line}:${col}`;
   }
+}
+
+/** A map's key, or a list's item. */
+function memberOf(node: unknown, key: string | undefined): unknown {
+  if (isMap(node)) return node.items.find((pair) => String(pair.key) === key)?.key;
+  return isSeq(node) ? node.items[Number(key)] : undefined;
 }
 
 const quoteCondition = "; put single quotes around the whole condition";

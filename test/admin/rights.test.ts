@@ -32,11 +32,13 @@ const open = {
     "GET calls/:id",
   ],
   approve: ["POST approvals/:id/approve"],
-  auditOrManage: ["GET overview", "GET audit-events"],
+  auditOrManage: ["GET overview", "GET audit-events", "GET policy", "POST policy/check"],
+  audit: ["POST policy/replay"],
 };
 
 function mayUse(line, can) {
   if (open.anyone.includes(line) || line.includes(" me/")) return true;
+  if (open.audit.includes(line)) return can.includes("audit");
   if (open.approve.includes(line)) return can.includes("approve");
   return can.includes("manage") || (open.auditOrManage.includes(line) && can.includes("audit"));
 }

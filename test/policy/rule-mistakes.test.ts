@@ -30,7 +30,7 @@ test.each([
   [[tools, deny, "quorum: 2"], /:7:.*quorum: means nothing/],
   [[tools, "effect: allow"], /:6:.*"allow" is not one of approve, deny/],
   [[tools, approve, "approver: [finance]"], /:7:7 .*did you mean "approvers"/],
-  [["tools: [repo.push, billing.refnd]", deny], /:5:\d+ policy.rules\[0\].tools\[1\]: .*did you mean "billing.refund"/],
+  [["tools: [repo.push, billing.refnd]", deny], /:5:26 policy.rules\[0\].tools\[1\]: .*did you mean "billing.refund"/],
   [["tools: [billing_refund]", deny], /matches no tool, so it guards nothing; did you mean "billing.refund"/],
   [["tools: [run_code]", deny], /those take no rule/],
 ])("%j is refused at load", async (lines, message) => {

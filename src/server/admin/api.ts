@@ -13,6 +13,7 @@ import { overrideRoutes } from "./routes/overrides.ts";
 import { overviewRoutes } from "./routes/overview.ts";
 import { ownTokenRoutes } from "./routes/own-tokens.ts";
 import { peopleRoutes } from "./routes/people.ts";
+import { policyRoutes } from "./routes/policy.ts";
 import { roleRoutes } from "./routes/roles.ts";
 import { serverRoutes } from "./routes/servers.ts";
 import { statusRoutes } from "./routes/status.ts";
@@ -27,6 +28,7 @@ export async function operatorRoutes(parts: AdminParts): Promise<Hono<AdminEnv>>
     .route("/overview", overviewRoutes(parts))
     .route("/tools", toolRoutes(parts))
     .route("/overrides", overrideRoutes(parts))
+    .route("/policy", policyRoutes(parts))
     .route("/servers", serverRoutes(parts))
     .route("/tokens", tokenRoutes(parts))
     .route("/me/tokens", ownTokenRoutes(parts))
