@@ -11,6 +11,7 @@ import { callsExport } from "./commands/calls/export.ts";
 import { callsList } from "./commands/calls/list.ts";
 import { callsShow } from "./commands/calls/show.ts";
 import { connect } from "./commands/connect.ts";
+import { connectionCommands } from "./commands/connections/connections.ts";
 import { dashboard } from "./commands/dashboard.ts";
 import { destinationsForget } from "./commands/destinations/forget.ts";
 import { destinationsList } from "./commands/destinations/list.ts";
@@ -50,6 +51,7 @@ export function program(): Command {
     group("mcp", "serve MCP on stdio, and manage other MCP servers", [mcpServe, ...serverCommands]),
     group("tokens", "manage callers' and operators' tokens", [tokensCreate, tokensList, tokensRotate, tokensRevoke]),
     group("people", "manage the people who sign in or own tokens", peopleCommands),
+    group("connections", "manage people's own upstream accounts", connectionCommands),
     group("policy", "try, test and replay the rules, without running a tool", [policyCheck, policyTest, policyReplay]),
     group("approvals", "decide on gated calls", [approvalsList, approvalsShow, approvalsApprove, approvalsReject]),
     group("grants", "see and revoke what approvers have allowed in advance", [grantsList, grantsRevoke]),

@@ -49,10 +49,18 @@ export const settingsSchema = z
   .check(({ value, issues }) => {
     const names = new Set<string>();
     for (const section of ["apis", "mcpServers"] as const) {
-      for (const [index, { name }] of value[section].entries()) {
+      for (const [index, { name, perUser }] of value[section].entries()) {
         const message = `"${name}" is the name of another source already`;
         if (names.has(name)) issues.push({ code: "custom", input: name, path: [section, index, "name"], message });
         names.add(name);
+        if (!perUser?.tokenExchange || value.auth.signIn) continue;
+        const path = [section, index, "perUser", "tokenExchange"];
+        issues.push({
+          code: "custom",
+          input: name,
+          path,
+          message: "needs auth.sign_in, whose provider issues the tokens",
+        });
       }
     }
     for (const { path, message } of roleIssues(value))

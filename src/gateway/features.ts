@@ -5,6 +5,7 @@ import { retakePreviewsFeature } from "../features/approvals/preview/retake.ts";
 import { auditFeature } from "../features/audit/audit.ts";
 import { catalogueFeature } from "../features/catalogue/catalogue.ts";
 import { clientDocumentsFeature } from "../features/client-documents/client-documents.ts";
+import { connectionsFeature } from "../features/connections/connections.ts";
 import type { StartFeature } from "../features/feature.ts";
 import { oauthServerFeature } from "../features/oauth-server/oauth-server.ts";
 import { revocationFeature } from "../features/revocation/revocation.ts";
@@ -17,6 +18,7 @@ export const features: readonly StartFeature[] = [
   telemetryFeature,
   auditFeature,
   catalogueFeature,
+  connectionsFeature,
   approvalsFeature,
   retakePreviewsFeature,
   slackFeature,

@@ -71,8 +71,9 @@ export class HttpServer {
     }
     this.#stops.add(close);
     const { port } = listener;
-    // Without public_url, the OAuth server's issuer and endpoints are made from this address.
-    if (!server.publicUrl && issuerOf(this.#host.settings())) this.#host.setListenAddress({ host, port });
+    // Without public_url, the OAuth server's endpoints and people's links to connect are made from this address.
+    const makesLinks = issuerOf(this.#host.settings()) || this.#host.accounts.entries.size > 0;
+    if (!server.publicUrl && makesLinks) this.#host.setListenAddress({ host, port });
     const url = addressOf({ server: { ...server, publicUrl: undefined, host, port } });
     return { url, mcpUrl: `${url}/mcp`, port, close };
   }

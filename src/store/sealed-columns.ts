@@ -2,7 +2,7 @@ import type { Tables } from "./format.ts";
 import { placeOf } from "./sealed.ts";
 import { accountFlowPlace, accountPlace } from "./tables/accounts.ts";
 import { destinationPlace, historyPlace } from "./tables/destinations.ts";
-import { refreshTokenPlace } from "./tables/sign-ins.ts";
+import { accessTokenPlace, refreshTokenPlace } from "./tables/sign-ins.ts";
 
 /** A table's encrypted columns, and how to find each value's place from its row alone. */
 export interface SealedTable {
@@ -37,7 +37,9 @@ export const sealedTables: readonly SealedTable[] = [
   ),
   sealed("destinations", ["id"], ["sealed"], ({ id }) => destinationPlace(id)),
   sealed("destination_history", ["id", "owner", "kind"], ["sealed"], historyPlace),
-  sealed("sign_ins", ["person_id"], ["sealed"], ({ person_id }) => refreshTokenPlace(person_id)),
+  sealed("sign_ins", ["person_id"], ["sealed", "sealed_access"], ({ person_id }, column) =>
+    column === "sealed" ? refreshTokenPlace(person_id) : accessTokenPlace(person_id),
+  ),
   sealed("oauth_records", ["hash"], ["sealed"], ({ hash }) => `oauth:${hash}`),
   sealed("accounts", ["source", "person_id", "binding"], ["sealed"], accountPlace),
   sealed("account_flows", ["hash"], ["sealed"], ({ hash }) => accountFlowPlace(hash)),

@@ -1,12 +1,14 @@
 import { decodeJwt, decodeProtectedHeader, exportJWK, generateKeyPair, SignJWT } from "jose";
-import Provider from "oidc-provider";
+import Provider, { errors } from "oidc-provider";
 import { serveHttp } from "./gateway.ts";
 
 const keys = await generateKeyPair("RS256", { extractable: true });
+const tokenExchange = "urn:ietf:params:oauth:grant-type:token-exchange";
 
 /**
  * A real OpenID Connect provider on loopback, which rotates refresh tokens and ends a grant when one is reused.
- * A test changes `state`: the accounts' claims, an outage, or the claims and key of the next ID tokens.
+ * A test changes `state`: the accounts' claims, an outage, the claims and key of the next ID tokens, or the
+ * answer to a token exchange.
  */
 export async function startProvider(callbacks: string[], accounts: object, { canRefresh = true } = {}) {
   const state = {
@@ -16,6 +18,7 @@ export async function startProvider(callbacks: string[], accounts: object, { can
     key: keys.privateKey,
     refreshes: 0,
     onRefresh: undefined,
+    exchange: undefined,
   };
   let handle;
   const { url: issuer, server } = await serveHttp((request, response) =>
@@ -30,7 +33,7 @@ export async function startProvider(callbacks: string[], accounts: object, { can
         client_id: signIn.clientId,
         client_secret: signIn.clientSecret,
         redirect_uris: callbacks,
-        grant_types: ["authorization_code", ...(canRefresh ? ["refresh_token"] : [])],
+        grant_types: ["authorization_code", tokenExchange, ...(canRefresh ? ["refresh_token"] : [])],
       },
     ],
     claims: { email: ["email", "email_verified"], profile: ["name"], groups: ["groups"] },
@@ -39,6 +42,13 @@ export async function startProvider(callbacks: string[], accounts: object, { can
     ttl: { AccessToken: 600, Grant: 86_400, IdToken: 600, Interaction: 600, RefreshToken: 86_400, Session: 86_400 },
     findAccount: (_ctx, sub) => accounts[sub] && { accountId: sub, claims: () => ({ sub, ...accounts[sub] }) },
   });
+  const exchange = async (ctx) => {
+    const subject = await provider.AccessToken.find(ctx.oidc.params.subject_token);
+    if (!subject) throw new errors.InvalidGrant("The subject token is not known.");
+    ctx.body = state.exchange?.(subject.accountId, { ...ctx.oidc.params });
+    if (!ctx.body) throw new errors.InvalidTarget();
+  };
+  provider.registerGrantType(tokenExchange, exchange, ["subject_token", "subject_token_type", "audience"]);
   provider.use(async (ctx, next) => {
     await next();
     if (ctx.oidc?.params?.grant_type === "refresh_token") {

@@ -17,6 +17,7 @@ const style = `
 main { max-width: 32rem; margin: 12vh auto; padding: 0 1.25rem; overflow-wrap: anywhere }
 h1 { font-size: 1.5rem; line-height: 1.25 }
 button { font: inherit; padding: .5rem 1.5rem; margin-right: .5rem; border: 1px solid GrayText; border-radius: 6px; cursor: pointer }
+label input { display: block; box-sizing: border-box; width: 100%; font: inherit; padding: .5rem }
 button.primary { background: #1d4ed8; border-color: #1d4ed8; color: white }`;
 
 /** A small page that needs nothing of the dashboard. It loads nothing, and is neither cached nor framed. */

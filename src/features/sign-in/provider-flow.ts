@@ -8,7 +8,7 @@ import { SessionCookie } from "./cookie.ts";
 import { SignInError } from "./failure.ts";
 import type { Attempt, Provider } from "./provider.ts";
 import { openSession, recordSignIn } from "./session.ts";
-import { SignIns } from "./sign-ins.ts";
+import { exchangesTokens, SignIns } from "./sign-ins.ts";
 
 export const callbackPath = "/auth/callback";
 
@@ -67,7 +67,7 @@ export class ProviderFlow {
         "replayed",
         "The callback was replayed, as by a reload or the back button. Each works once.",
       );
-    const { profile, hasOverage, refreshToken } = await provider
+    const { profile, hasOverage, refreshToken, access } = await provider
       .identify(new URL(c.req.url).search, this.#attempt(c, id, c.req.query("state") ?? ""))
       .catch(async (error: unknown) => {
         // Only callbacks that the provider accepted stay stored, so strangers cannot fill the store.
@@ -77,7 +77,8 @@ export class ProviderFlow {
     const person = await people.update(profile, true);
     if (person.status === "active") {
       const hasRole = directory.rolesOf(person).length > 0;
-      await new SignIns(store).save(person.id, "provider", hasRole ? refreshToken : undefined);
+      const subject = hasRole && exchangesTokens(settings()) ? access : undefined;
+      await new SignIns(store).save(person.id, "provider", hasRole ? refreshToken : undefined, subject);
     }
     const members = Object.values(settings().roles).flatMap((role) => role.members);
     if (person.status === "active" && hasOverage && members.some((member) => member.startsWith(groupPrefix))) {

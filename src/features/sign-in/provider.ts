@@ -4,10 +4,12 @@ import { type Claims, profileOf } from "../../identity/oauth/claims.ts";
 import type { Profile } from "../../identity/people.ts";
 import { SignInError } from "./failure.ts";
 import { clockError, explain } from "./provider-errors.ts";
+import type { AccessToken } from "./sign-ins.ts";
 
 const timeoutSeconds = 10;
 const clockToleranceSeconds = 60;
 const metadataMs = 3_600_000;
+const accessTokenType = "urn:ietf:params:oauth:token-type:access_token";
 
 /** The values that tie a provider's answer to the request that asked for it. */
 export interface Attempt {
@@ -22,6 +24,7 @@ export interface Identity {
   /** Entra left the groups out, as they are too many for a token. */
   hasOverage: boolean;
   refreshToken?: string;
+  access: AccessToken;
 }
 
 type Tokens = client.TokenEndpointResponse & client.TokenEndpointResponseHelpers;
@@ -70,24 +73,47 @@ export class Provider {
       const profile = profileOf(claims, groupsClaim);
       const isElsewhere = claims.hasgroups === true || "groups" in Object(claims._claim_names);
       const hasOverage = isElsewhere && groupsClaim === "groups" && profile.groups.length === 0;
-      return { profile, hasOverage, refreshToken: tokens.refresh_token };
+      return { profile, hasOverage, refreshToken: tokens.refresh_token, access: accessIn(tokens, discovered) };
     });
   }
 
-  /** Asks who a person is now. `onRotate` gets a new refresh token at once, as the old one is spent whatever follows. */
-  refresh(known: Profile, refreshToken: string, onRotate: (token: string) => Promise<void>): Promise<Profile> {
+  /** Asks who a person is now. `onTokens` gets the new tokens at once, as the old refresh token is spent whatever follows. */
+  refresh(
+    known: Profile,
+    refreshToken: string,
+    onTokens: (refreshToken: string | undefined, access: AccessToken) => Promise<void>,
+  ): Promise<Profile> {
     return this.#explained(async () => {
       const discovered = await this.#discovered();
       if (discovered.metadata.issuer !== known.issuer)
         throw new SignInError("refused", `They signed in with another provider, ${known.issuer}.`);
       const tokens = await client.refreshTokenGrant(discovered.refresh, refreshToken);
-      if (tokens.refresh_token) await onRotate(tokens.refresh_token);
+      await onTokens(tokens.refresh_token, accessIn(tokens, discovered));
       const claims = await claimsOf(discovered, tokens, known.subject);
       if ((claims.sub ?? known.subject) !== known.subject)
         throw new SignInError("refused", "The refresh token is another person's.");
       const { email, name, groups } = profileOf(claims, this.#settings.groupsClaim);
       // A refresh may leave out the email and the name. Absent groups are how providers say that there are none.
       return { ...known, email: "email" in claims ? email : known.email, name: name ?? known.name, groups };
+    });
+  }
+
+  /** Trades a person's access token for one that another system takes (RFC 8693). */
+  exchange(
+    subject: AccessToken,
+    { audience, scopes }: { audience: string; scopes: string[] },
+  ): Promise<client.TokenEndpointResponse> {
+    return this.#explained(async () => {
+      const { metadata, refresh } = await this.#discovered();
+      if (metadata.issuer !== subject.issuer)
+        throw new SignInError("refused", `invalid_token: they signed in with another provider, ${subject.issuer}.`);
+      return client.genericGrantRequest(refresh, "urn:ietf:params:oauth:grant-type:token-exchange", {
+        subject_token: subject.token,
+        subject_token_type: accessTokenType,
+        requested_token_type: accessTokenType,
+        audience,
+        ...(scopes.length > 0 && { scope: scopes.join(" ") }),
+      });
     });
   }
 
@@ -177,6 +203,10 @@ async function claimsOf({ metadata, signIn }: Discovered, tokens: Tokens, subjec
   // A verdict counts only for the address that it came with.
   const isSameEmail = email !== undefined && (own.email ?? email) === email;
   return { ...info, ...(isSameEmail && { email, email_verified }), ...own };
+}
+
+function accessIn({ access_token: token, expires_in: seconds }: Tokens, { metadata }: Discovered): AccessToken {
+  return { token, issuer: metadata.issuer, expiresAt: seconds && Date.now() + seconds * 1000 };
 }
 
 function isEntra(metadata: client.ServerMetadata): boolean {

@@ -5,7 +5,7 @@ import type { SignInRow } from "../../store/tables/sign-ins.ts";
 import type { Host } from "../feature.ts";
 import { SignInError } from "./failure.ts";
 import type { Provider } from "./provider.ts";
-import { isLeased, isStale, SignIns } from "./sign-ins.ts";
+import { exchangesTokens, isLeased, isStale, SignIns } from "./sign-ins.ts";
 
 const concurrency = 4;
 /** How long a refresh waits for a check that another process has begun. */
@@ -85,11 +85,13 @@ export class Refresher {
 
   /** Returns whether the provider confirmed the person. */
   async #ask(provider: Provider, claimed: SignInRow, person: Person, token: string): Promise<boolean> {
-    const { people, store } = this.#parts;
+    const { people, store, settings } = this.#parts;
     const { issuer, subject, email, name, groups } = person;
     const known = { issuer: issuer ?? "", subject: subject ?? "", email, name, groups };
     const profile = await provider
-      .refresh(known, token, (rotated) => this.#signIns.rotate(claimed, rotated))
+      .refresh(known, token, (rotated, access) =>
+        this.#signIns.rotate(claimed, rotated, exchangesTokens(settings()) ? access : undefined),
+      )
       .catch((error: unknown) => {
         if (error instanceof SignInError && error.reason === "refused") return error;
         throw error;

@@ -1,6 +1,7 @@
+import type { Settings } from "../../config/settings.ts";
 import { randomId } from "../../lib/ids.ts";
 import type { Store } from "../../store/store.ts";
-import { refreshTokenPlace, type SignInRow } from "../../store/tables/sign-ins.ts";
+import { accessTokenPlace, refreshTokenPlace, type SignInRow } from "../../store/tables/sign-ins.ts";
 
 const minuteMs = 60_000;
 /** Shorter than the half hour for which Keycloak keeps an idle refresh token. */
@@ -11,6 +12,18 @@ const leaseMs = minuteMs;
 /** How long a sign-in lasts when the provider cannot be asked again. The job then has five minutes to end it. */
 const unconfirmedMs = 55 * minuteMs;
 
+/** A person's access token at the provider, which is the subject of a token exchange. */
+export interface AccessToken {
+  token: string;
+  issuer: string;
+  expiresAt?: number;
+}
+
+/** Whether access tokens are worth keeping. */
+export function exchangesTokens({ apis, mcpServers }: Settings): boolean {
+  return [...apis, ...mcpServers].some(({ perUser }) => perUser?.tokenExchange);
+}
+
 /** People's latest sign-ins, and the leases by which one process at a time spends a refresh token. */
 export class SignIns {
   readonly #store: Store;
@@ -20,10 +33,16 @@ export class SignIns {
   }
 
   /** Replaces the person's earlier sign-in. A check that is under way loses its lease. */
-  async save(personId: string, method: SignInRow["method"], refreshToken?: string): Promise<void> {
+  async save(
+    personId: string,
+    method: SignInRow["method"],
+    refreshToken?: string,
+    access?: AccessToken,
+  ): Promise<void> {
     const now = Date.now();
     const sealed = refreshToken ? this.#store.cipher.seal(refreshToken, refreshTokenPlace(personId)) : null;
-    const row = { method, sealed, confirmed_at: now, due_at: now + checkEveryMs, lease: null };
+    const sealed_access = this.#sealAccess(personId, access);
+    const row = { method, sealed, sealed_access, confirmed_at: now, due_at: now + checkEveryMs, lease: null };
     await this.#store.db
       .insertInto("sign_ins")
       .values({ person_id: personId, ...row })
@@ -73,9 +92,18 @@ export class SignIns {
     return sealed ? this.#store.cipher.open(sealed, refreshTokenPlace(person_id)) : undefined;
   }
 
-  async rotate(claimed: SignInRow, refreshToken: string): Promise<void> {
+  /** Returns nothing once it has expired. */
+  accessTokenOf({ person_id, sealed_access }: SignInRow): AccessToken | undefined {
+    if (!sealed_access) return undefined;
+    const access: AccessToken = JSON.parse(this.#store.cipher.open(sealed_access, accessTokenPlace(person_id)));
+    return (access.expiresAt ?? Number.POSITIVE_INFINITY) > Date.now() ? access : undefined;
+  }
+
+  /** Stores what a refresh gave. With no new refresh token, the old one stays. */
+  async rotate(claimed: SignInRow, refreshToken: string | undefined, access?: AccessToken): Promise<void> {
     await this.#update(claimed, {
-      sealed: this.#store.cipher.seal(refreshToken, refreshTokenPlace(claimed.person_id)),
+      ...(refreshToken && { sealed: this.#store.cipher.seal(refreshToken, refreshTokenPlace(claimed.person_id)) }),
+      sealed_access: this.#sealAccess(claimed.person_id, access),
     });
   }
 
@@ -92,6 +120,10 @@ export class SignIns {
 
   async drop({ person_id, lease }: SignInRow): Promise<void> {
     await this.#store.db.deleteFrom("sign_ins").where("person_id", "=", person_id).where("lease", "=", lease).execute();
+  }
+
+  #sealAccess(personId: string, access: AccessToken | undefined): string | null {
+    return access ? this.#store.cipher.seal(JSON.stringify(access), accessTokenPlace(personId)) : null;
   }
 
   async #update({ person_id, lease }: SignInRow, change: Partial<SignInRow>): Promise<void> {

@@ -4,6 +4,7 @@ import { messageOf } from "../../lib/errors.ts";
 import { describeProblem } from "../overrides.ts";
 import { checkAgent } from "./agent.ts";
 import { checkProxy, checkServerSandbox } from "./confinement.ts";
+import { checkConnections } from "./connections.ts";
 import { counted, type Finding, fail, ok, warn } from "./finding.ts";
 import { checkDatabases, checkKnowledge, checkSandbox, checkSkills, checkStore } from "./resources.ts";
 import { risksIn } from "./risks.ts";
@@ -36,6 +37,7 @@ export async function examine(config: string, open: OpenGateway): Promise<Findin
       checkSkills,
       checkAgent,
       checkSignIn,
+      checkConnections,
     ];
     const findings = [
       ok("config", `${config} is valid.`),

@@ -5,11 +5,13 @@ import {
   ProtocolError,
 } from "@modelcontextprotocol/server";
 import { canonicalJson, type JsonObject } from "../../lib/json.ts";
+import type { Failure } from "../../model/errors.ts";
 import type { Principal } from "../../model/principal.ts";
 import { Result } from "../../model/result.ts";
 import type { Tool } from "../../model/tool.ts";
 import { portableName } from "../../registry/names.ts";
 import { abilities } from "./abilities.ts";
+import { ConnectPrompt } from "./connect-prompt.ts";
 import { Conversation } from "./conversation.ts";
 import { callerKey, type Exchange } from "./exchange.ts";
 import type { McpParts } from "./parts.ts";
@@ -31,8 +33,11 @@ interface State {
   answers: JsonObject;
   mayHaveWritten: boolean;
   expiresAt: number;
+  /** The call has ended for lack of an account, and the client was asked to have it connected. */
+  refusal?: Failure;
 }
 
+const connectKey = "connect";
 const stateLifeMs = 3_600_000;
 /** How long to keep the result of a write that finished between rounds. */
 const outcomeLifeMs = 600_000;
@@ -58,10 +63,19 @@ export class Calls {
     tool: string | Tool,
     args: unknown,
     present: Present<Reply>,
+    /** The link that the person has just connected by, if this is the call's second run. */
+    connectedBy?: string,
   ): Promise<Reply | InputRequiredResult> {
-    const { retry } = exchange;
+    const retry = connectedBy === undefined ? exchange.retry : undefined;
     const place = (): string => placeOf(exchange, tool, args);
     const state = retry?.state === undefined ? undefined : this.#open(retry.state, place());
+    if (state?.refusal) {
+      const prompt = ConnectPrompt.for(this.#parts, exchange, state.refusal);
+      const isConnected = await prompt?.connected(retry?.responses[connectKey]);
+      if (isConnected && !state.mayHaveWritten)
+        return this.run(exchange, tool, args, present, state.refusal.connectUrl);
+      return present({ result: refused(state.refusal, isConnected) });
+    }
     const resumed = state && this.#resume(exchange, state);
     if (retry && !resumed && mayRepeatWrite(tool, state)) return present({ result: lost() });
     const answers = retry && { ...retry.responses, ...state?.answers };
@@ -75,7 +89,20 @@ export class Calls {
       const requiredCapabilities = abilities[unmet.ability].capability;
       throw new MissingRequiredClientCapabilityError({ requiredCapabilities }, unmet.message);
     }
-    return present({ result, tool: call.invocation.tool });
+    const refusal = !outcome.ok && outcome.error.connectUrl !== undefined ? outcome.error : undefined;
+    const prompt = refusal && refusal.connectUrl !== connectedBy && ConnectPrompt.for(this.#parts, exchange, refusal);
+    if (!prompt) return present({ result, tool: call.invocation.tool });
+
+    // A source's own tool was refused whole. Any other may have written before it needed the account.
+    const isRefusedWhole = (result.info.relayedFrom ?? call.invocation.tool).origin.name === prompt.source.name;
+    const mayHaveWritten = result.info.isReplay === true || (call.mayHaveWritten && !isRefusedWhole);
+    if (exchange.isModern) {
+      const asked = { callId: call.invocation.id, round: 0, answers: {}, mayHaveWritten, refusal };
+      return this.#inputRequired({ [connectKey]: prompt.request }, asked, place());
+    }
+    const isConnected = await prompt.ask();
+    if (isConnected && !mayHaveWritten) return this.run(exchange, tool, args, present, refusal.connectUrl);
+    return present({ result: refused(refusal, isConnected) });
   }
 
   /** Cancels the calls that wait for input. */
@@ -86,20 +113,25 @@ export class Calls {
   #park(conversation: Conversation, round: number, place: string): InputRequiredResult {
     const { call, questions } = conversation;
     const { id: callId, caller } = call.invocation;
-    const state: State = {
-      callId,
-      round,
-      answers: questions?.answers ?? {},
-      mayHaveWritten: call.mayHaveWritten,
-      expiresAt: Date.now() + stateLifeMs,
-    };
+    const state = { callId, round, answers: questions?.answers ?? {}, mayHaveWritten: call.mayHaveWritten };
     const id = `${callId} ${round}`;
     this.#waiting.set(caller, id, conversation);
     void call.result.then(() => this.#forget(caller, id, call.mayHaveWritten ? outcomeLifeMs : 0));
+    return this.#inputRequired(questions?.unanswered, state, place);
+  }
+
+  #inputRequired(
+    requests: JsonObject | undefined,
+    state: Omit<State, "expiresAt">,
+    place: string,
+  ): InputRequiredResult {
     return {
       resultType: "input_required",
-      inputRequests: questions?.unanswered as InputRequiredResult["inputRequests"],
-      requestState: this.#parts.store.cipher.seal(JSON.stringify(state), place),
+      inputRequests: requests as InputRequiredResult["inputRequests"],
+      requestState: this.#parts.store.cipher.seal(
+        JSON.stringify({ ...state, expiresAt: Date.now() + stateLifeMs }),
+        place,
+      ),
     };
   }
 
@@ -138,6 +170,13 @@ function placeOf({ peer }: Exchange, tool: string | Tool, args: unknown): string
 function mayRepeatWrite(tool: string | Tool, state: State | undefined): boolean {
   if (state) return state.mayHaveWritten;
   return typeof tool !== "string" && (tool.writes || tool.traits.role === "meta");
+}
+
+/** The failure of a call that lacked an account, and that is not run again. */
+function refused(refusal: Failure, isConnected: boolean | undefined): Result {
+  const message =
+    "Your account is connected now. The call had begun, so it was not run again: check before you repeat it.";
+  return new Result({ ok: false, error: isConnected ? { ...refusal, message, connectUrl: undefined } : refusal });
 }
 
 function lost(): Result {

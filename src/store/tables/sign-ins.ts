@@ -6,6 +6,8 @@ export interface SignInRow {
   method: "provider" | "invitation";
   /** The provider's refresh token, sealed at `refreshTokenPlace`. */
   sealed: string | null;
+  /** Its access token as JSON, sealed at `accessTokenPlace`. It is kept only for sources with `token_exchange`. */
+  sealed_access: string | null;
   /** When the provider last said who the person is. */
   confirmed_at: number;
   /** When the next check is due or, during one, when its lease ends. */
@@ -22,12 +24,17 @@ export function refreshTokenPlace(personId: string): string {
   return `sign_ins/${personId}`;
 }
 
+export function accessTokenPlace(personId: string): string {
+  return `sign_ins/${personId}/access`;
+}
+
 export async function createSignInTables(db: Kysely<unknown>): Promise<void> {
   await db.schema
     .createTable("sign_ins")
     .addColumn("person_id", "text", (column) => column.primaryKey())
     .addColumn("method", "text", (column) => column.notNull())
     .addColumn("sealed", "text")
+    .addColumn("sealed_access", "text")
     .addColumn("confirmed_at", "bigint", (column) => column.notNull())
     .addColumn("due_at", "bigint", (column) => column.notNull())
     .addColumn("lease", "text")

@@ -1,0 +1,64 @@
+import { expect, test } from "vitest";
+import { anyTool } from "../support/tools.ts";
+import { startCompany } from "./company.ts";
+import { startTracker } from "./tracker.ts";
+
+const gated = anyTool("gated", {
+  write: true,
+  risk: "high",
+  accounts: ["tracker"],
+  run: async (_, ctx) => (await ctx.credential("tracker")).token.length,
+});
+
+async function setUp() {
+  const tracker = await startTracker();
+  const company = await startCompany({ apis: [tracker.withFields()], tools: [gated] });
+  const [ann, ops] = [await company.person("ann"), await company.person("ops")];
+  await ops.paste(tracker.keyOf("ops"));
+  return { tracker, ...company, ann, ops };
+}
+
+const collect = (person, id, at?) => person.call("approval_status", { approval_id: id, wait_s: 15 }, at);
+
+test("no human is asked about a call that lacks an account, has a refused one, or quotes one", async () => {
+  const { tracker, gateway, ann } = await setUp();
+  const links = async () => [
+    (await ann.call("tracker_purge")).error.connect_url,
+    (await ann.call("gated")).error.connect_url,
+  ];
+  expect(await links()).toEqual([ann.link, ann.link]);
+  await ann.paste("a-revoked-key");
+  await ann.call("tracker_whoami");
+  expect(await links()).toEqual([ann.link, ann.link]);
+  await ann.paste(tracker.keyOf("ann", "anns-own-key"));
+  expect((await ann.call("tracker_purge", { note: "anns-own-key" })).error.code).toBe("INVALID_INPUT");
+  expect(await gateway.approvals.list()).toEqual([]);
+});
+
+test("an approved call runs as its requester after a restart, and only they collect it", async () => {
+  const { tracker, gateway, replica, person, ann, ops } = await setUp();
+  const bob = await person("bob");
+  await ann.paste(tracker.keyOf("ann"));
+  await bob.paste(tracker.keyOf("bob"));
+  const [id, bobs] = [
+    (await ann.call("tracker_purge")).error.approval_id,
+    (await bob.call("tracker_purge")).error.approval_id,
+  ];
+  expect(bobs).not.toBe(id);
+  await gateway.close();
+  const next = await replica();
+  expect((await ops.api(`POST approvals/${id}/approve`, {}, next)).status).toBe(200);
+  expect((await collect(ann, id, next)).value).toEqual({ user: "ann" });
+  expect((await collect(bob, id, next)).error.code).toBe("NOT_FOUND");
+  expect(tracker.writes).toEqual([["DELETE", "ann"]]);
+});
+
+test("if the requester disconnects first, the approved call does not run as anyone", async () => {
+  const { tracker, ann, ops } = await setUp();
+  await ann.paste(tracker.keyOf("ann"));
+  const id = (await ann.call("tracker_purge")).error.approval_id;
+  await ann.api("DELETE me/connections/tracker");
+  await ops.api(`POST approvals/${id}/approve`, {});
+  expect((await collect(ann, id)).error).toMatchObject({ code: "FORBIDDEN", connect_url: ann.link });
+  expect(tracker.writes).toEqual([]);
+});
