@@ -1,11 +1,10 @@
 import { type AgentSettings, missingKey } from "../../config/sections/agent.ts";
 import { outsideEgress } from "../../isolation/egress/egress.ts";
-import { startJob } from "../../lib/periodic-job.ts";
 import { isToolError, ToolError } from "../../model/errors.ts";
 import type { CallOrigin } from "../../model/invocation.ts";
 import { failure, failureOf, type Outcome } from "../../model/outcome.ts";
 import { runsTopic } from "../../store/tables/runs.ts";
-import { hasFreeSlot } from "../durable/lease.ts";
+import { Leases } from "../durable/lease.ts";
 import { ActiveRun, RunReleased, storeIsDown } from "./active-run.ts";
 import { askFunction } from "./function.ts";
 import type { AgentParts } from "./parts.ts";
@@ -16,15 +15,25 @@ const maxTakeovers = 3;
 /** How long servers leave a run to the terminal that began it, which can show its progress. */
 const terminalFirstMs = 5000;
 
+/** How often a process looks whether its runs are still its own. */
+const checkEveryMs = 1000;
+
 /** Works on runs until each ends or suspends. */
 export class Runner {
   readonly #parts: AgentParts;
-  readonly #working = new Map<ActiveRun, Promise<void>>();
-  #leases?: ReturnType<typeof startJob>;
+  readonly #leases: Leases<ActiveRun>;
+  /** Set with the first run, so that a process that has none does not follow the store. */
+  #unsubscribe?: () => void;
   #isStopped = false;
 
   constructor(parts: AgentParts) {
     this.#parts = parts;
+    this.#leases = new Leases({
+      log: parts.log,
+      everyMs: checkEveryMs,
+      ownerOf: ({ run }) => run.row.owner,
+      renew: (all) => this.#renewLeases(all),
+    });
   }
 
   /** Starts a run that this process has just stored and claimed. */
@@ -56,8 +65,7 @@ export class Runner {
   async resumeAll(tool: string): Promise<void> {
     const { runs, settings, log } = this.#parts;
     for (const { run, since } of await runs.resumable(settings().name, tool)) {
-      const owners = [...this.#working.keys()].map((active) => active.run.row.owner);
-      if (!hasFreeSlot(owners, run.row.owner)) continue;
+      if (!this.#leases.hasFreeSlot(run.row.owner)) continue;
       try {
         if (run.request.entry !== "cli" || Date.now() - since > terminalFirstMs) await this.resume(run);
       } catch (err) {
@@ -67,19 +75,18 @@ export class Runner {
   }
 
   holds(id: string): boolean {
-    return [...this.#working.keys()].some(({ run }) => run.id === id);
+    return this.#leases.held.some(({ run }) => run.id === id);
   }
 
   /** Begins no further step. A write that is under way is left to end. */
   stop(): void {
     this.#isStopped = true;
-    for (const active of this.#working.keys()) active.stop(shutdownOf(active));
+    for (const active of this.#leases.held) active.stop(shutdownOf(active));
   }
 
   /** Resolves when every run has been handed back. */
-  async close(): Promise<void> {
-    await Promise.all(this.#working.values());
-    await this.#leases?.stop();
+  close(): Promise<void> {
+    return this.#leases.close().finally(this.#unsubscribe);
   }
 
   /** The run's agent, if this process has it and its API key. */
@@ -94,27 +101,16 @@ export class Runner {
     const { store, log } = this.#parts;
     if (this.#isStopped) active.stop(shutdownOf(active));
     outsideEgress(() => {
-      if (!this.#leases) {
-        this.#leases = startJob(
-          () => this.#renewLeases(),
-          (err) => log.warn({ err }, "A run's lease could not be renewed."),
-        );
-        store.changes.subscribe(runsTopic, this.#leases.trigger);
-      }
+      this.#unsubscribe ??= store.changes.subscribe(runsTopic, () => this.#leases.renewNow());
       const work = this.#work(active, isResumed).catch((err: unknown) =>
         log.error({ err }, `${active.run.id} could not be handed back.`),
       );
-      this.#working.set(
-        active,
-        work.finally(() => this.#working.delete(active)),
-      );
+      this.#leases.hold(active, work);
     });
   }
 
   /** Renews each lease, and stops work on a run that was cancelled or taken over. */
-  async #renewLeases(): Promise<void> {
-    const all = [...this.#working.keys()];
-    if (all.length === 0) return;
+  async #renewLeases(all: readonly ActiveRun[]): Promise<void> {
     const holders = await this.#parts.runs.holdersOf(all.map(({ run }) => run.id));
     for (const active of all) {
       if (holders.includes(active.run.row.holder)) await active.renew();

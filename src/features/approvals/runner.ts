@@ -8,7 +8,7 @@ import type { RunningCall, Stage } from "../../pipeline/call.ts";
 import type { Registry } from "../../registry/registry.ts";
 import type { Store } from "../../store/store.ts";
 import type { Deployment } from "../durable/deployment/deployment.ts";
-import { hasFreeSlot, renewEveryMs } from "../durable/lease.ts";
+import { Leases, renewEveryMs } from "../durable/lease.ts";
 import type { Approval } from "./approval.ts";
 import { Ballots } from "./ballots.ts";
 import { Claims } from "./claims.ts";
@@ -42,21 +42,20 @@ export class Runner {
   readonly #stored: Claims;
   readonly #ballots: Ballots;
   readonly #starting = new Set<Promise<unknown>>();
-  readonly #running = new Map<Claim, Promise<void>>();
   readonly #claims = new WeakMap<object, Claim>();
-  readonly #renewal: NodeJS.Timeout;
+  readonly #leases: Leases<Claim>;
   #isStopped = false;
 
   constructor(parts: RunnerParts) {
     this.#parts = parts;
     this.#stored = new Claims(parts.store);
     this.#ballots = new Ballots(parts);
-    this.#renewal = setInterval(() => {
-      if (this.#running.size === 0) return;
-      this.#stored
-        .renew([...this.#running.keys()].map(({ approval }) => approval.id))
-        .catch((err: unknown) => parts.log.warn({ err }, "A lease could not be renewed."));
-    }, renewEveryMs).unref();
+    this.#leases = new Leases({
+      log: parts.log,
+      everyMs: renewEveryMs,
+      ownerOf: ({ approval }) => approval.row.owner,
+      renew: (claims) => this.#stored.renew(claims.map(({ approval }) => approval.id)),
+    });
   }
 
   /** The last stage before the handler. After a crash before this point, the call can still run. */
@@ -78,8 +77,7 @@ export class Runner {
   async startAll(): Promise<void> {
     const { queue, registry, settings } = this.#parts;
     for (const row of await this.#stored.claimable()) {
-      const owners = [...this.#running.keys()].map(({ approval }) => approval.row.owner);
-      if (!hasFreeSlot(owners, row.owner)) continue;
+      if (!this.#leases.hasFreeSlot(row.owner)) continue;
       const approval = (await toolToRun(row, registry, settings().name)) && (await queue.get(row.id));
       if (!approval?.isReadable) continue;
       await this.start(approval).catch((err: unknown) =>
@@ -102,9 +100,8 @@ export class Runner {
   }
 
   /** Resolves when the outcomes are stored. */
-  async close(): Promise<void> {
-    await Promise.all(this.#running.values());
-    clearInterval(this.#renewal);
+  close(): Promise<void> {
+    return this.#leases.close();
   }
 
   async #start(approval: Approval, http: CallRequest["http"]): Promise<boolean> {
@@ -149,10 +146,7 @@ export class Runner {
       http,
       approval: ref,
     });
-    this.#running.set(
-      claim,
-      this.#finish(claim, call).finally(() => this.#running.delete(claim)),
-    );
+    this.#leases.hold(claim, this.#finish(claim, call));
     return true;
   }
 
