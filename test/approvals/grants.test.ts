@@ -141,10 +141,13 @@ describe("a grant ends", () => {
     expect([await company.grants(), await company.code(201)]).toEqual([[], "APPROVAL_PENDING"]);
   });
 
-  test("when its caller's token is revoked", async () => {
-    const { ana, agentToken, grants } = await granted();
-    await ana.api(`DELETE me/tokens/${agentToken.id}`);
-    expect(await grants()).toEqual([]);
+  test.each([
+    ["token is revoked", ({ ana, agentToken }) => ana.api(`DELETE me/tokens/${agentToken.id}`)],
+    ["roles no longer reach the tool", ({ ana }) => ana.moveTo()],
+  ])("when its caller's %s", async (_name, end) => {
+    const company = await granted();
+    await end(company);
+    expect(await company.grants()).toEqual([]);
   });
 
   test("when the tool's own gate changes", async () => {

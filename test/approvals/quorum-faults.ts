@@ -90,7 +90,10 @@ export async function keepsQuorum({ store, rounds, seed }) {
       if (voter !== "olga") request.votes.push({ person: voter.replace("2", ""), amount: args.amount });
       return api(voter, `approvals/${id}/approve`, { revision: seen.revision, ...(act && { arguments: args }) });
     };
-    await Promise.all(races[n % races.length].map(vote));
+    const race = races[n % races.length];
+    await Promise.all(race.map(vote));
+    // An edit mostly wins its race and clears the other votes, so some need a further one to run at all.
+    if (n % 2 === 0 && race.includes("fin edits")) await vote("flo");
   }
 
   async function grant(round) {

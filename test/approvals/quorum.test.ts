@@ -36,6 +36,22 @@ test("a person's session and tokens are one vote, even when they race", async ()
   expect([await fay.read(id), refunds]).toMatchObject([{ status: "pending", progress: "1 of 2 from finance" }, []]);
 });
 
+test("one verified email at another provider is neither a second voter nor a stranger to its own request", async () => {
+  const { ask, ana, fay, core, gateway, bearing } = await serveRules([big]);
+  const id = await ask(500);
+  await fay.approve(id);
+  const statuses = [];
+  for (const [name, { email }] of Object.entries({ fay, ana })) {
+    await core.people.update(
+      { issuer: "https://other.example.com", subject: name, email, name, groups: ["finance"] },
+      true,
+    );
+    const { token } = await gateway.tokens.create({ name, operator: true, owner: email });
+    statuses.push((await bearing(token).approve(id)).status);
+  }
+  expect([statuses, (await fay.read(id)).progress]).toEqual([[409, 403], "1 of 2 from finance"]);
+});
+
 test("the CLI and the library are one voter, whatever name they give", async () => {
   const { ask, gateway, root } = await serveRules([rule("two", { quorum: 2 })]);
   const id = await ask(5);

@@ -12,11 +12,12 @@ describe("a pending request", () => {
     ["is removed", []],
     ["no longer holds for it", [{ ...big, when: "args.amount > 1000" }]],
   ])("whose rule %s takes any one approval, and does not run without it", async (_name, rules) => {
-    const { ask, collect, olga, reload, refunds } = await serveRules([big]);
+    const { ask, collect, fay, olga, reload, refunds } = await serveRules([big]);
     const id = await ask(500);
+    await fay.approve(id);
     await reload({ rules });
     await expect.poll(() => olga.read(id)).toMatchObject({ status: "pending", gates: [], can_decide: true });
-    expect(refunds).toEqual([]);
+    expect([(await olga.read(id)).warning, refunds]).toEqual([expect.stringContaining("may have made it again"), []]);
     await olga.approve(id);
     expect((await collect(id)).value).toEqual({ refunded: 500 });
   });

@@ -73,6 +73,9 @@ export function rotationContract(fresh) {
     await first.approvals.approve(done, { arguments: { amount: 20 } });
     await collect(first, done);
     const { runId, approvalId } = (await asking(first).ask()).error;
+    // The grant's condition keeps it from passing any other call here.
+    const grant = { forSeconds: 3600, when: "args.amount == 9" };
+    await first.approvals.approve((await first.call("refund", { amount: 3 })).error.approvalId, { grant });
     const cut = await callTool(await connect((await first.listen(0)).mcpUrl, { token }), "large");
     await loginOn(coreOf(first).store).write({ tokens: { access_token: "an upstream's token" } });
     const session = await new Sessions(coreOf(first).store).open(id, 600);
@@ -106,6 +109,7 @@ export function rotationContract(fresh) {
       expect(await clientsOn(each).find("client")).toEqual({ client_name: "A client" });
       expect(await new Sessions(each).find(session)).toBe(id);
     }
+    expect((await second.call("refund", { amount: 9 })).value).toEqual({ amount: 9 });
     expect(store.cipher.derive("cookies")).not.toBe(signingKey);
     expect((await second.call("refund", { amount: 1 })).error.approvalId).toBe(pending);
     expect((await collect(second, done)).value).toEqual({ amount: 20 });

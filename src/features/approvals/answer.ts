@@ -70,7 +70,7 @@ function answerByStatus(approval: Approval, now: number): Outcome {
 
 /** What the rules say of a pending request, and how many of its approvals are in. Each sentence follows a space. */
 export function awaited({ tally }: Approval): string {
-  const messages = new Set(tally.gates.flatMap(({ message }) => message ?? []));
+  const messages = new Set(tally.gates.flatMap(({ message }) => message?.replace(/[\p{L}\p{N}]$/u, "$&.") ?? []));
   return [...messages, tally.progress && `It has ${tally.progress}.`].map((text) => text && ` ${text}`).join("");
 }
 

@@ -3,7 +3,7 @@ import type { Settings } from "../../config/settings.ts";
 import { Directory } from "../../identity/directory.ts";
 import type { Gate } from "../../model/decision.ts";
 import type { Tables } from "../../store/format.ts";
-import { sealJson } from "../../store/sealed.ts";
+import { placeOf, sealJson } from "../../store/sealed.ts";
 import type { Store } from "../../store/store.ts";
 import { approvalsTopic } from "../../store/tables/approvals.ts";
 import { uncollectedMs } from "../durable/join.ts";
@@ -24,6 +24,8 @@ export interface BallotChange {
   readonly rejectedBy?: string;
   /** The arguments that would run have changed. */
   readonly isRevised?: boolean;
+  /** What its approvers should know while it stays pending. */
+  readonly warning?: string;
 }
 
 /** Counts and stores the votes on requests. */
@@ -64,7 +66,7 @@ export class Ballots {
    */
   async save(
     approval: Approval,
-    { tally, decision, rejectedBy, isRevised }: BallotChange,
+    { tally, decision, rejectedBy, isRevised, warning }: BallotChange,
     alongside?: (db: Kysely<Tables>, saved: Approval) => Promise<unknown>,
   ): Promise<Approval | undefined> {
     const { cipher, changes } = this.#parts.store;
@@ -82,6 +84,7 @@ export class Ballots {
           ballot: sealJson(cipher, id, "ballot", tally.ballot),
           decision: sealJson(cipher, id, "decision", decision),
           ...(isRevised && { revision: approval.revision + 1 }),
+          ...(warning && { warning: cipher.seal(warning, placeOf(id, "warning")) }),
           ...(status !== "pending" && { decided_at: now, decided_by: rejectedBy ?? tally.deciders, warning: null }),
           ...(status === "approved" && { due_at: dueAt }),
         })

@@ -1,6 +1,6 @@
 import { type Gate, requester } from "../../model/decision.ts";
 import type { Principal } from "../../model/principal.ts";
-import { isRequester, type Voter } from "./voter.ts";
+import { isRequester, isSameVoter, mayBeRequester, type Voter } from "./voter.ts";
 
 /** The grant that an approver asks for with a vote. */
 export interface GrantTerms {
@@ -101,7 +101,7 @@ export class Tally {
   }
 
   hasApproved(voter: Voter): boolean {
-    return this.counted.some(({ key }) => key === voter.key);
+    return this.counted.some((vote) => isSameVoter(vote, voter));
   }
 
   #isGateMet(gate: Gate): boolean {
@@ -109,7 +109,8 @@ export class Tally {
   }
 
   #countsAt({ kind, approvers }: Gate, voter: Voter): boolean {
-    if (kind === "rule" && isRequester(voter, this.#caller)) return approvers?.includes(requester) ?? false;
+    if (kind === "rule" && mayBeRequester(voter, this.#caller))
+      return isRequester(voter, this.#caller) && Boolean(approvers?.includes(requester));
     return voter.canApprove && (approvers?.some((role) => role !== requester && voter.roles.includes(role)) ?? true);
   }
 
@@ -124,7 +125,7 @@ export class Tally {
   }
 
   #whyExcluded(voter: Voter): string {
-    if (isRequester(voter, this.#caller)) return "You may not decide your own request";
+    if (mayBeRequester(voter, this.#caller)) return "You may not decide your own request";
     if (!voter.canApprove) return "That needs a role that can approve";
     if (voter.roles.length > 0) return "You may not decide this request";
     return `${voter.operatorId ? "This token" : "The CLI, like the library,"} is a member of no role, so it may not decide this request`;

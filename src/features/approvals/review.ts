@@ -8,9 +8,12 @@ import { requestedTool } from "./fingerprint.ts";
 import type { GrantPasses, PassParts } from "./grants/passes.ts";
 import { GrantStore } from "./grants/store.ts";
 import type { ApprovalQueue } from "./queue.ts";
+import { Tally } from "./quorum.ts";
 import { type PolicyParts, redecide } from "./redecide.ts";
 
 export type ReviewParts = PolicyParts & PassParts & { readonly queue: ApprovalQueue; readonly passes: GrantPasses };
+
+const ungatedWarning = "No rule gates this call any longer, so its caller may have made it again without approval.";
 
 /**
  * Brings this deployment's pending requests and grants up to date with a changed config, so that operators see who is
@@ -55,7 +58,13 @@ export class PolicyReview {
     if (!tool || isUnaffected || deployment.differenceFrom(approval.deployment, tool)) return true;
     const tally = await this.#ballots.recount(approval, await this.#gatesNow(approval, tool));
     if (canonicalJson(tally.ballot) === canonicalJson(ballot)) return true;
-    return (await this.#ballots.save(approval, { tally, decision: approval.decision })) !== undefined;
+    const { call, decision } = approval;
+    // With no gate left, a caller who repeats the call to collect it runs it, so earlier votes must not run it too.
+    const change =
+      tally.gates.length > 0
+        ? { tally, decision }
+        : { tally: new Tally({ gates: [], votes: [] }, call.caller), decision, warning: ungatedWarning };
+    return (await this.#ballots.save(approval, change)) !== undefined;
   }
 
   /** Returns `undefined` where the policy's answer is not known before the run, or is a denial, which ends it then. */

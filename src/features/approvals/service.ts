@@ -16,7 +16,7 @@ import { type ApprovalDetails, type ApprovalFilter, ApprovalListing } from "./li
 import { type GrantTerms, needsAbility, Tally } from "./quorum.ts";
 import type { ApprovalRecord } from "./record.ts";
 import { recordVote } from "./vote-trail.ts";
-import { type Approver, localApprover, localVoter, type Voter, voterOf } from "./voter.ts";
+import { type Approver, isSameVoter, localApprover, localVoter, type Voter, voterOf } from "./voter.ts";
 
 export interface ApproveOptions {
   /** Who decided, for the audit trail. Every name is the same voter. */
@@ -170,7 +170,7 @@ export class ApprovalService {
     const isRevised = edit !== undefined || (decision.answer !== undefined && decision.answer !== answer);
     if (!isRevised && !grant && !tally.isMet && tally.hasApproved(voter))
       throw new ToolError("ALREADY_EXISTS", `You have approved ${id} already. It has ${tally.progress}.`);
-    const others = isRevised ? [] : tally.votes.filter(({ key }) => key !== voter.key);
+    const others = isRevised ? [] : tally.votes.filter((other) => !isSameVoter(other, voter));
     return {
       tally: new Tally({ gates, votes: [...others, vote] }, call.caller),
       decision: { answer, args: edit ? edit.args : decision.args },

@@ -12,6 +12,8 @@ export interface Approver {
 export interface Voter {
   /** Equal for all of one person's sessions and tokens, which share one vote. */
   readonly key: string;
+  /** Verified. */
+  readonly email?: string;
   /** What `decided_by` and `approved_by` say. */
   readonly name: string;
   /** The id by which the directory finds the person or the token again. The CLI and the library have none. */
@@ -33,12 +35,23 @@ export function voterOf({ caller }: Approver, roles: Roles): Voter {
   const held = caller.roles ?? [];
   return {
     key: caller.personId ?? caller.id,
+    email: caller.email,
     name: personOf(caller) ?? caller.name ?? caller.id,
     operatorId: caller.id,
     roles: held,
     // An operator's token with no role and no owner is a local caller.
     canApprove: caller.kind === "local" || abilitiesOf(held, roles).includes("approve"),
   };
+}
+
+/** People at two providers who have one verified email are one human, and so share a vote. */
+export function isSameVoter(a: Voter, b: Voter): boolean {
+  return a.key === b.key || (a.email !== undefined && a.email === b.email);
+}
+
+/** Whether the voter is the requester, or has their email. It only ever keeps a vote from counting. */
+export function mayBeRequester(voter: Voter, caller: Principal): boolean {
+  return isRequester(voter, caller) || (voter.email !== undefined && voter.email === caller.email);
 }
 
 /** Whether the voter is the caller's own person or, where it has none, the very token that made the call. */

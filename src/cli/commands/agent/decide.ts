@@ -1,3 +1,4 @@
+import { previewText } from "../../../features/approvals/preview/text.ts";
 import type { ApprovalRecord } from "../../../features/approvals/record.ts";
 import type { ApprovalService } from "../../../features/approvals/service.ts";
 import { isToolError } from "../../../model/errors.ts";
@@ -8,13 +9,14 @@ import type { Terminal } from "./terminal.ts";
 /** Shows a request with its exact arguments, and has the person decide it. Only an explicit yes approves. */
 export async function decide(id: string, approvals: ApprovalService, terminal: Terminal): Promise<void> {
   const request = await approvals.get(id);
-  const { kind, tool, description, risk, warning, progress, revision } = request;
+  const { kind, tool, description, risk, warning, progress, revision, preview } = request;
   const args = request.edited_arguments ?? request.arguments;
   if (!request.can_decide) return remarkOnWait(request, terminal);
   const heading = kind === "question" ? "The agent has a question." : "The agent needs your approval.";
   terminal.remark(
     `${heading}\n${fields(kind === "question" ? { arguments: args } : { tool, description, risk, arguments: args, progress, warning })}`,
   );
+  if (preview) terminal.remark(previewText(preview));
   const reply = await terminal.ask(kind === "question" ? "Your answer (none to decline): " : "Approve? [y/N] ");
   if (reply === undefined) return;
   const isYes = kind === "question" ? reply !== "" : /^y(es)?$/i.test(reply);
