@@ -35,14 +35,14 @@ test("the package's types are pinned", () => {
     list.split(",").flatMap((name) => (all || /\btype /.test(name) ? name.replace(/\btype /, "").trim() || [] : [])),
   );
   expect(types.sort().join(" ")).toMatchInlineSnapshot(
-    `"AgentContext AgentFunction ApprovalFilter ApprovalRecord ApproveOptions Authenticate Call CallFilter CallOptions CallRecord CallerInput Content ContentBlock Customer ErrorCode Failure Gateway GatewayOptions Helpdesk HelpdeskRecords ListenOptions Listening MapError Middleware as Stage NewToken Order OrderSummary Outcome Payout Permission Preview PreviewResult Principal as Caller PromptDefinition PromptMessage ResourceDefinition ServiceDefinition Services SqlHelpdesk Ticket TicketComment TicketSummary Tier TokenRecord ToolContext ToolDefinition ToolOptions"`,
+    `"AgentContext AgentFunction ApprovalFilter ApprovalRecord ApproveOptions Authenticate Call CallFilter CallOptions CallRecord CallerInput Content ContentBlock Customer ErrorCode Failure Gateway GatewayOptions GrantRecord Helpdesk HelpdeskRecords ListenOptions Listening MapError Middleware as Stage NewToken Order OrderSummary Outcome Payout Permission Preview PreviewResult Principal as Caller PromptDefinition PromptMessage ResourceDefinition ServiceDefinition Services SqlHelpdesk Ticket TicketComment TicketSummary Tier TokenRecord ToolContext ToolDefinition ToolOptions"`,
   );
 });
 
 test("a gateway's members are pinned", async () => {
   const { logs: _, ...gateway } = await startGateway();
   expect(Object.keys(gateway).sort().join(" ")).toMatchInlineSnapshot(
-    `"approvals call calls close fetch handler listen register resourceUpdated tokens unregister use"`,
+    `"approvals call calls close fetch grants handler listen register resourceUpdated tokens unregister use"`,
   );
 });
 
