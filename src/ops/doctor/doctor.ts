@@ -9,6 +9,7 @@ import { counted, type Finding, fail, ok, warn } from "./finding.ts";
 import { checkDatabases, checkKnowledge, checkSandbox, checkSkills, checkStore } from "./resources.ts";
 import { risksIn } from "./risks.ts";
 import { checkSignIn } from "./sign-in.ts";
+import { checkSlack } from "./slack.ts";
 
 type OpenGateway = (options: {
   config: string;
@@ -37,6 +38,7 @@ export async function examine(config: string, open: OpenGateway): Promise<Findin
       checkSkills,
       checkAgent,
       checkSignIn,
+      checkSlack,
       checkConnections,
     ];
     const findings = [
