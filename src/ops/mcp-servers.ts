@@ -1,8 +1,14 @@
 import { setTimeout as sleep } from "node:timers/promises";
+import { addressOf } from "../config/address.ts";
 import { editConfig } from "../config/edit.ts";
 import type { McpServerSettings, TransportName } from "../config/sections/mcp-servers.ts";
+import { accountKindOf } from "../config/sections/per-user.ts";
 import { credentialsIn } from "../config/server-credentials.ts";
+import { Accounts } from "../credentials/accounts/accounts.ts";
+import type { SourceAccounts } from "../credentials/accounts/types.ts";
 import { channelsOf } from "../features/approvals/notify/channels.ts";
+import { People } from "../identity/people.ts";
+import { Egress } from "../isolation/egress/egress.ts";
 import { createLog } from "../lib/logger.ts";
 import { didYouMean } from "../lib/suggest.ts";
 import { isTool } from "../model/definition.ts";
@@ -14,8 +20,10 @@ import type { Project } from "../project.ts";
 import type { SourceStatus } from "../sources/manager.ts";
 import { type ChangeRow, changeRows } from "../sources/upstream/difference.ts";
 import type { ShowPage } from "../sources/upstream/oauth/sign-in.ts";
+import type { Inspection } from "../sources/upstream/personal/inspect.ts";
+import { PersonalPins } from "../sources/upstream/personal/pins.ts";
 import { Pins } from "../sources/upstream/pins.ts";
-import { forgetUpstream, upstreamOf } from "../sources/upstream/upstream.ts";
+import { forgetUpstream, type UpstreamParts, upstreamOf } from "../sources/upstream/upstream.ts";
 import { type Actor, libraryActor, recordEvent } from "../store/events.ts";
 import type { ServerEntry } from "./import/entry.ts";
 import { type Imported, importClientFile } from "./import/import.ts";
@@ -31,6 +39,8 @@ export interface ServerRow {
   target: string | null;
   state: SourceHealth["state"];
   tools: number;
+  /** In place of the count, for a server with `per_user`. */
+  summary?: string;
   message: string | null;
   stderr: string | null;
 }
@@ -63,11 +73,21 @@ export async function listServers(project: Project, statuses?: readonly SourceSt
   ];
 }
 
-/** Connects for real, even to a server that is not enabled, and says what it offers or why it does not. */
-export async function testServer(project: Project, name: string, by: Actor = libraryActor): Promise<ServerReport> {
+/**
+ * Connects for real, even to a server that is not enabled, and says what it offers or why it does not. One with
+ * `per_user` offers something only to a person, whom `email` names.
+ */
+export async function testServer(
+  project: Project,
+  name: string,
+  by: Actor = libraryActor,
+  email?: string,
+): Promise<ServerReport> {
   const settings = { ...serverNamed(project, name), enabled: true };
-  const { health, definitions, protocol } = await tryServer(project, settings);
-  await recordEvent(project.store.db, by, "server.test", name, { state: health.state });
+  const { health, definitions, protocol } = await (email
+    ? tryServerAs(project, settings, email)
+    : tryServer(project, settings));
+  await recordEvent(project.store.db, by, "server.test", name, { state: health.state, person: email });
   return scrubbed(project, {
     ...rowOf(project, settings, health, 0),
     protocol: protocol ?? null,
@@ -118,7 +138,8 @@ export async function loginServer(
     import("../sources/upstream/oauth/sign-in.ts"),
     import("../sources/upstream/errors.ts"),
   ]);
-  await signIn(upstream, show).catch((error: unknown) => {
+  const publicUrl = project.settings().server.publicUrl && addressOf(project.settings());
+  await signIn(upstream, show, publicUrl).catch((error: unknown) => {
     throw new ToolError("UPSTREAM_ERROR", project.secrets.scrub(`Cannot sign in to ${name}: ${reasonOf(error)}.`));
   });
   await recordEvent(project.store.db, by, "server.login", name);
@@ -126,16 +147,45 @@ export async function loginServer(
 
 /** The tools that differed from their pins when the server was last listed, by any process. */
 export async function pendingChanges(project: Project, name: string): Promise<ChangeRow[]> {
-  serverNamed(project, name);
-  return changeRows(await new Pins(project.store, name).pending(), project.secrets);
+  return changeRows(await pinsOf(project, name).pending(), project.secrets);
 }
 
 /** Accepts the pending changes, and gives them. Running gateways serve the tools at once. */
 export async function acceptChanges(project: Project, name: string, by: Actor = libraryActor): Promise<ChangeRow[]> {
-  serverNamed(project, name);
-  const accepted = changeRows(await new Pins(project.store, name).accept(), project.secrets);
+  const accepted = changeRows(await pinsOf(project, name).accept(), project.secrets);
   await recordEvent(project.store.db, by, "server.accept", name, { tools: accepted.map(({ tool }) => tool) });
   return accepted;
+}
+
+function pinsOf(project: Project, name: string): Pins | PersonalPins {
+  return new (serverNamed(project, name).perUser ? PersonalPins : Pins)(project.store, name);
+}
+
+/** What an attempt of our own needs. It logs nothing, but held tools are announced. */
+function partsOf(project: Project): UpstreamParts {
+  const log = createLog(project.settings().log, project.secrets, () => undefined);
+  const noticeChannels = (): string[] => channelsOf(project.settings(), project.store).map(({ key }) => key);
+  return { ...project, folder: project.config.folder, log, noticeChannels };
+}
+
+async function tryServerAs(project: Project, settings: McpServerSettings, email: string): Promise<Inspection> {
+  const person = (await new People(project.store).allWithEmail(email)).at(-1);
+  if (!settings.perUser)
+    throw new ToolError("INVALID_INPUT", `${settings.name} has no per_user, so it is the same for everyone.`);
+  if (!person) throw new ToolError("NOT_FOUND", `Nobody has the email ${JSON.stringify(email)}.`);
+  const { inspectAs } = await import("../sources/upstream/personal/inspect.ts");
+  const egress = new Egress(() => ({ ...project.settings().egress, maxBytes: project.settings().limits.fetchBytes }));
+  const accounts = new Accounts(project, egress);
+  try {
+    return await inspectAs(
+      upstreamOf(settings, partsOf(project)),
+      accounts.ofServer(settings) as SourceAccounts,
+      person.id,
+    );
+  } finally {
+    await accounts.close();
+    await egress.close();
+  }
 }
 
 /** Runs the source that a gateway would, for one attempt. */
@@ -143,11 +193,13 @@ async function tryServer(
   project: Project,
   settings: McpServerSettings,
   patienceMs: number = 2 ** 31 - 1,
-): Promise<{ health: SourceHealth; definitions: readonly Definition[]; protocol?: string }> {
+): Promise<Inspection> {
+  if (settings.perUser) {
+    const { inspect } = await import("../sources/upstream/personal/inspect.ts");
+    return inspect(upstreamOf(settings, partsOf(project)), accountKindOf(settings.perUser));
+  }
   const { upstreamSource } = await import("../sources/upstream/source.ts");
-  const log = createLog(project.settings().log, project.secrets, () => undefined);
-  const noticeChannels = (): string[] => channelsOf(project.settings(), project.store).map(({ key }) => key);
-  const source = upstreamSource(settings, { ...project, folder: project.config.folder, log, noticeChannels });
+  const source = upstreamSource(settings, partsOf(project));
   const done = new AbortController();
   let definitions: readonly Definition[] = [];
   const offer = (offered: readonly Definition[]): void => {
@@ -170,6 +222,7 @@ function rowOf(project: Project, settings: McpServerSettings, health: SourceHeal
     target: upstreamOf(settings, { ...project, folder: project.config.folder }).address,
     state: health.state,
     tools,
+    summary: health.summary,
     message: health.message ?? null,
     stderr: health.stderr ?? null,
   };

@@ -3,6 +3,7 @@ import { placeOf } from "./sealed.ts";
 import { accountFlowPlace, accountPlace } from "./tables/accounts.ts";
 import { destinationPlace, historyPlace } from "./tables/destinations.ts";
 import { accessTokenPlace, refreshTokenPlace } from "./tables/sign-ins.ts";
+import { clientPlace, listPlace } from "./tables/upstream-people.ts";
 
 /** A table's encrypted columns, and how to find each value's place from its row alone. */
 export interface SealedTable {
@@ -37,6 +38,8 @@ export const sealedTables: readonly SealedTable[] = [
   ),
   sealed("destinations", ["id"], ["sealed"], ({ id }) => destinationPlace(id)),
   sealed("destination_history", ["id", "owner", "kind"], ["sealed"], historyPlace),
+  sealed("upstream_lists", ["server", "digest"], ["sealed"], ({ server, digest }) => listPlace(server, digest)),
+  sealed("upstream_clients", ["server", "target"], ["sealed"], ({ server, target }) => clientPlace(server, target)),
   sealed("sign_ins", ["person_id"], ["sealed", "sealed_access"], ({ person_id }, column) =>
     column === "sealed" ? refreshTokenPlace(person_id) : accessTokenPlace(person_id),
   ),

@@ -1,6 +1,11 @@
 const firstMs = 100;
 const maxMs = 30_000;
 
+/** The pause after `count` earlier failures. */
+export function backoffMs(count: number): number {
+  return Math.min(maxMs, firstMs * 2 ** count);
+}
+
 /** Exponential back-off. */
 export class Backoff {
   #count = 0;
@@ -11,7 +16,7 @@ export class Backoff {
   }
 
   async pause(): Promise<void> {
-    const ms = Math.min(maxMs, firstMs * 2 ** this.#count++);
+    const ms = backoffMs(this.#count++);
     await new Promise<void>((end) => {
       this.#pause = { since: performance.now(), ms, timer: setTimeout(end, ms).unref(), end };
     });

@@ -3,12 +3,13 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { SdkHttpError, type VersionNegotiationOptions } from "@modelcontextprotocol/client";
 import type { TransportName } from "../../config/sections/mcp-servers.ts";
 import { serverCredentials } from "../../credentials/mcp-server.ts";
-import { type CredentialProvider, LoginNeeded } from "../../credentials/provider.ts";
+import { LoginNeeded } from "../../credentials/provider.ts";
 import { OutputTail } from "../../isolation/launcher/output-tail.ts";
+import { isToolError, ToolError } from "../../model/errors.ts";
 import { Connection } from "./connection.ts";
 import { causeOfKind, isRefusal, Unreachable } from "./errors.ts";
 import { LegacyMemo } from "./legacy-memo.ts";
-import { remoteTransport } from "./remote.ts";
+import { remoteTransport, type ServerCredentials } from "./remote.ts";
 import { StdioTransport } from "./stdio/transport.ts";
 import type { Upstream } from "./upstream.ts";
 
@@ -24,15 +25,15 @@ const runnerProbeMs = 30_000;
 export class Connector {
   /** The end of the last program's stderr. */
   tail: OutputTail;
-  readonly credentials: CredentialProvider;
+  readonly credentials: ServerCredentials;
   readonly #upstream: Upstream;
   readonly #memo: LegacyMemo;
 
-  constructor(upstream: Upstream) {
+  constructor(upstream: Upstream, credentials: ServerCredentials = serverCredentials(upstream)) {
     this.#upstream = upstream;
     this.#memo = new LegacyMemo(upstream);
-    this.credentials = serverCredentials(upstream);
-    this.tail = new OutputTail(upstream.secrets);
+    this.credentials = credentials;
+    this.tail = new OutputTail(upstream.scrubber);
   }
 
   async open(signal: AbortSignal): Promise<Connection> {
@@ -75,7 +76,7 @@ export class Connector {
     signal.throwIfAborted();
     const upstream = this.#upstream;
     const { startTimeoutSeconds: seconds } = upstream.settings;
-    this.tail = new OutputTail(upstream.secrets);
+    this.tail = new OutputTail(upstream.scrubber);
     const transport =
       kind === "stdio"
         ? new StdioTransport(upstream, this.credentials, this.tail)
@@ -92,7 +93,8 @@ export class Connector {
       return connection;
     } catch (error) {
       await connection.abort("it did not start");
-      const cause = causeOfKind(error, LoginNeeded) ?? causeOfKind(error, Unreachable) ?? error;
+      const cause =
+        causeOfKind(error, LoginNeeded) ?? causeOfKind(error, Unreachable) ?? causeOfKind(error, ToolError) ?? error;
       throw connection.exitReason && !isRefusal(error) ? new Error(connection.exitReason) : cause;
     } finally {
       done.abort();
@@ -103,7 +105,7 @@ export class Connector {
 /** Whether the legacy protocol would fail in the same way. */
 function isUnrelatedToProbe(error: unknown): boolean {
   const isDenied = error instanceof SdkHttpError && error.data.status < 500;
-  return isDenied || error instanceof Unreachable || error instanceof LoginNeeded;
+  return isDenied || error instanceof Unreachable || error instanceof LoginNeeded || isToolError(error);
 }
 
 /** A server that speaks only 2026, and was too slow for the probe, refuses `initialize`. */

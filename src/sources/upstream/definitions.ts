@@ -7,7 +7,7 @@ import { type PromptMessage, prompt } from "../../model/prompt.ts";
 import { type Completer, resource } from "../../model/resource.ts";
 import type { Definition } from "../../model/source.ts";
 import type { CallContext } from "../../pipeline/call.ts";
-import { namespaced, type Relink, relinker, uriPrefix } from "./names.ts";
+import { namespaced, plainName, type Relink, relinker, uriPrefix } from "./names.ts";
 import type { ListedPrompt, ListedResource, ListedTool, Offering } from "./offering.ts";
 import type { Relay } from "./relay.ts";
 import { resultValue } from "./results.ts";
@@ -17,9 +17,9 @@ import type { Upstream } from "./upstream.ts";
 export interface Backend {
   relay: Relay;
   /** Subscribes to a resource's changes. */
-  watch(uri: string): void;
+  watch(uri: string, ctx: CallContext): void;
   /** Returns the offering after any pending refresh. */
-  latest(): Promise<Offering>;
+  latest(ctx: CallContext): Promise<Offering | undefined>;
 }
 
 interface BuildContext extends Backend {
@@ -75,6 +75,9 @@ function toolFor(listed: ListedTool, name: string, context: BuildContext, blockR
   const trusted = trustAnnotations ? annotations : {};
   // Without its output schema, which the caller's own client checks.
   const tool = { name: listed.name, inputSchema, execution: listed.execution } as Tool;
+  // One person's list may put a hash on a name that another's leaves plain. A guard on that name covers both.
+  const plain = plainName(upstream.name, listed.name);
+  const lost = upstream.settings.perUser && plain !== name && { lostNames: [plain] };
   return sourceTool(
     {
       name,
@@ -92,10 +95,11 @@ function toolFor(listed: ListedTool, name: string, context: BuildContext, blockR
         const result = await relay({ method: "tools/call", params, tool }, ctx);
         // A tool may link to a resource that it has just made.
         const hasLinks = (result.content as ContentBlock[] | undefined)?.some(({ type }) => type === "resource_link");
-        return resultValue(result, hasLinks ? relinker(upstream.name, await latest()) : relink, upstream.secrets, ctx);
+        const newest = hasLinks ? await latest(ctx) : undefined;
+        return resultValue(result, newest ? relinker(upstream.name, newest) : relink, upstream.secrets, ctx);
       },
     },
-    { ...traitsOf(listed, upstream), ...(blockReason && { holdReason: `${name} ${blockReason}` }) },
+    { ...traitsOf(listed, upstream), ...lost, ...(blockReason && { holdReason: `${name} ${blockReason}` }) },
   );
 }
 
@@ -110,7 +114,7 @@ function resourceFor(listed: ListedResource, name: string, context: BuildContext
     async read(variables, ctx: CallContext) {
       const theirs = variables.uri?.slice(prefix.length) ?? uri;
       const { contents } = await relay({ method: "resources/read", params: { uri: theirs } }, ctx);
-      watch(theirs);
+      watch(theirs, ctx);
       const blocks = (contents as ResourceContents[]).map(
         (part): ContentBlock => ({ type: "resource", resource: { ...part, uri: prefix + part.uri } }),
       );

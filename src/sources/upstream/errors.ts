@@ -36,7 +36,10 @@ export function isRefusal(error: unknown): error is ProtocolError {
 }
 
 /** Searches the chain of causes, since the SDK wraps what a transport throws. */
-export function causeOfKind<Kind extends Error>(error: unknown, kind: new () => Kind): Kind | undefined {
+export function causeOfKind<Kind extends Error>(
+  error: unknown,
+  kind: new (...args: never[]) => Kind,
+): Kind | undefined {
   return causesOf(error).find((cause): cause is Kind => cause instanceof kind);
 }
 

@@ -7,7 +7,7 @@ const maxNameLength = 128;
 
 /** Maps a server's names to `<server>.<name>`, replacing illegal characters. */
 export function namespaced(server: string, names: readonly string[]): (name: string) => string {
-  const plain = (name: string): string => `${server}.${name.replace(/[^\w.-]/g, "_")}`;
+  const plain = (name: string): string => plainName(server, name);
   const spellings = new Map<string, number>();
   for (const name of new Set(names)) {
     const spelling = portableName(plain(name));
@@ -19,6 +19,11 @@ export function namespaced(server: string, names: readonly string[]): (name: str
     if (!clashes && ours.length <= maxNameLength && /^[ -~]*$/.test(name)) return ours;
     return `${ours.slice(0, maxNameLength - 7)}_${createHash("sha256").update(name).digest("hex").slice(0, 6)}`;
   };
+}
+
+/** The name that `namespaced` gives where it adds no hash. */
+export function plainName(server: string, name: string): string {
+  return `${server}.${name.replace(/[^\w.-]/g, "_")}`;
 }
 
 /** Resource URIs are prefixed, since two servers may use the same one. */

@@ -16,12 +16,12 @@ export interface ToolChange {
 }
 
 /** Canonical JSON by tool name. */
-type Definitions = Map<string, string>;
+export type Definitions = Map<string, string>;
 
 /** Removed tools stay pinned, up to this limit, in case they return changed. */
-const maxPinned = 20_000;
+export const maxPinned = 20_000;
 /** The limit on notices about one server, until its changes are accepted. */
-const maxNotices = 20;
+export const maxNotices = 20;
 
 /** What a server's tools looked like when first seen or last accepted, and what it offers now. */
 export class Pins {
@@ -35,9 +35,9 @@ export class Pins {
 
   /** Stores the list and returns its changes. The first list is accepted, as are new tools if `pin` is false. */
   async review({ tools, filtered }: Offering, pin: boolean | undefined): Promise<ToolChange[]> {
-    const offered = definitionsOf(tools);
+    const offered = pinnedFormOf(tools);
     // Filtered tools are pinned too, so that including one later is not a change.
-    const all = new Map([...definitionsOf(filtered), ...offered]);
+    const all = new Map([...pinnedFormOf(filtered), ...offered]);
     const { after } = await this.#update((state) => {
       // Store format 1 has no `announced`. Its pins bound only a server with `pin: true`, so any other is seen afresh.
       if (!state || (!state.announced && pin !== true)) return { offered, accepted: all, announced: [] };
@@ -146,7 +146,7 @@ function stateOf(row: Row | undefined): State | undefined {
   };
 }
 
-function definitionsOf(tools: readonly ListedTool[]): Definitions {
+export function pinnedFormOf(tools: readonly ListedTool[]): Definitions {
   return new Map(
     tools.map(({ name, title, description, inputSchema, outputSchema, annotations }) => [
       name,
@@ -162,13 +162,13 @@ function digestOf({ tool, after }: ToolChange): string {
     .slice(0, 16);
 }
 
-function changesIn({ accepted, offered }: State): ToolChange[] {
+export function changesIn({ accepted, offered }: Pick<State, "accepted" | "offered">): ToolChange[] {
   return [...offered].flatMap(([tool, after]) => {
     const before = accepted.get(tool);
     return before === after ? [] : [{ tool, before: before && JSON.parse(before), after: JSON.parse(after) }];
   });
 }
 
-function serialize(definitions: Definitions): string {
+export function serialize(definitions: Definitions): string {
   return JSON.stringify([...definitions].sort(([a], [b]) => (a < b ? -1 : 1)));
 }

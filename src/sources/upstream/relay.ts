@@ -5,24 +5,28 @@ import type { InputRequest } from "../../model/client.ts";
 import { ToolError } from "../../model/errors.ts";
 import type { CallContext } from "../../pipeline/call.ts";
 import type { Relayed } from "./connection.ts";
-import type { Supervisor } from "./supervisor.ts";
 
 /** Sends a caller's request to the server and returns the final result. */
 export type Relay = (request: Relayed, ctx: CallContext) => Promise<JsonObject>;
+
+/** Sends one round of a request. Throws only `ToolError`s. */
+export interface Sender {
+  send(request: Relayed, ctx: CallContext): Promise<JsonObject>;
+}
 
 const maxRounds = 10;
 const pollMs = 250;
 const inputMethods: readonly unknown[] = ["elicitation/create", "sampling/createMessage", "roots/list"];
 
 /** Forwards `_meta` and the trace, and routes a 2026 server's requests for input to the caller. */
-export function relayThrough(supervisor: Supervisor, server: string): Relay {
+export function relayThrough(sender: Sender, server: string): Relay {
   return async (request, ctx) => {
     const { client, trace } = ctx.running.invocation;
     const meta = passedMeta(client?.meta);
     const first = meta || trace ? { ...request.params, _meta: { ...meta, ...trace } } : request.params;
     let params = first;
     for (let round = 0; round <= maxRounds; round++) {
-      const result = await supervisor.send({ ...request, params }, ctx);
+      const result = await sender.send({ ...request, params }, ctx);
       if (!isInputRequiredResult(result)) return result;
       const answers: [string, JsonObject][] = [];
       for (const [key, asked] of Object.entries(result.inputRequests ?? {})) {

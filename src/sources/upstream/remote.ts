@@ -7,7 +7,7 @@ import {
   type Transport,
 } from "@modelcontextprotocol/client";
 import type { Dispatcher } from "undici";
-import { type CredentialProvider, LoginNeeded } from "../../credentials/provider.ts";
+import { type Credential, type CredentialProvider, LoginNeeded } from "../../credentials/provider.ts";
 import { messageOf } from "../../lib/errors.ts";
 import { neverSent } from "../../lib/network-errors.ts";
 import type { ToolContext } from "../../model/context.ts";
@@ -22,24 +22,33 @@ import type { Upstream } from "./upstream.ts";
 /** The call that opened the current response stream. */
 export const streamOwner: AsyncLocalStorage<ToolContext> = new AsyncLocalStorage();
 
-export function remoteTransport(kind: "http" | "sse", upstream: Upstream, credentials: CredentialProvider): Transport {
+export interface ServerCredentials extends CredentialProvider {
+  /** Sends an HTTP request and answers a 401 itself, in place of `get` and `refused`. */
+  send?(request: (credential: Credential) => Promise<Response>): Promise<Response>;
+}
+
+export function remoteTransport(kind: "http" | "sse", upstream: Upstream, credentials: ServerCredentials): Transport {
   const url = new URL(upstream.settings.url ?? "");
   const options = { fetch: withInbox(withCredential(checkedFetch(upstream), credentials)) };
   return kind === "sse" ? new SSEClientTransport(url, options) : new HttpTransport(url, options);
 }
 
 /** A request that was answered 401 never ran, so it is sent once more if its credential can be replaced. */
-function withCredential(send: FetchLike, credentials: CredentialProvider): FetchLike {
+function withCredential(send: FetchLike, credentials: ServerCredentials): FetchLike {
   const fail = (error: unknown): never => {
     throw error instanceof LoginNeeded ? error : new Unreachable(`no token could be had (${reasonOf(error)})`);
   };
   return async (url, init) => {
-    for (let isRetry = false; ; isRetry = true) {
-      const credential = await credentials.get().catch(fail);
+    const sendWith = (credential: Credential): Promise<Response> => {
       const headers = new Headers(credential.headers);
       for (const [name, value] of new Headers(init?.headers))
         headers[name === "accept" ? "append" : "set"](name, value);
-      const response = await send(url, { ...init, headers });
+      return send(url, { ...init, headers });
+    };
+    if (credentials.send) return credentials.send(sendWith);
+    for (let isRetry = false; ; isRetry = true) {
+      const credential = await credentials.get().catch(fail);
+      const response = await sendWith(credential);
       if (response.status !== 401 || !credential.refused || isRetry) return response;
       await response.body?.cancel();
       await credential.refused(response).catch(fail);

@@ -30,7 +30,9 @@ export function resultValue(result: JsonObject, relink: Relink, secrets: Secrets
   const parsed = parsedJson(only.text);
   if (!parsed) return only.text;
   if (parsed.json === only.text) return parsed.value;
-  return new Result(success(parsed.value), { verbatim: { json: parsed.json, text: secrets.scrub(only.text) } });
+  return new Result(success(parsed.value), {
+    verbatim: { json: parsed.json, text: secrets.of(ctx.caller.personId).scrub(only.text) },
+  });
 }
 
 function parsedJson(text: string): { value: unknown; json: string } | undefined {

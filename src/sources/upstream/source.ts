@@ -1,31 +1,19 @@
-import { setTimeout as sleep } from "node:timers/promises";
 import type { McpServerSettings } from "../../config/sections/mcp-servers.ts";
 import { outsideEgress } from "../../isolation/egress/egress.ts";
-import { escapeInvisible } from "../../lib/invisible.ts";
 import type { RateLimit } from "../../model/gate.ts";
-import type { HeldToolsNotice } from "../../model/notice.ts";
 import type { Source, SourceEvents, SourceHealth } from "../../model/source.ts";
 import type { Connection } from "./connection.ts";
 import { definitionsOf } from "./definitions.ts";
-import { changeRows, differenceOf } from "./difference.ts";
-import { clipped, reasonOf } from "./errors.ts";
+import { reasonOf } from "./errors.ts";
+import { announceHeld, healthMessageOf, holdReasons, isPinned, warningsOf } from "./held.ts";
 import { uriPrefix } from "./names.ts";
 import { Notices } from "./notices.ts";
 import { type Offering, readOffering, unmatchedExclude } from "./offering.ts";
-import { Pins, type ToolChange } from "./pins.ts";
+import { Pins } from "./pins.ts";
 import { relayThrough } from "./relay.ts";
+import { Relister, relistMs } from "./relister.ts";
 import { Supervisor } from "./supervisor.ts";
 import { topicOf, type Upstream, type UpstreamParts, upstreamOf } from "./upstream.ts";
-
-/** The minimum delay before the lists are read again. */
-const minDelayMs = 200;
-/** The delay is ten times what the last read took, up to this. */
-const maxDelayMs = 10_000;
-/** Not every server announces its changes. */
-const relistMs = 5 * 60_000;
-/** How long a result with links waits for a list that is being read. */
-const linkWaitMs = 1000;
-const maxWarnings = 20;
 
 /** Another MCP server's tools, resources and prompts. */
 export function upstreamSource(settings: McpServerSettings, parts: UpstreamParts): UpstreamSource {
@@ -39,10 +27,9 @@ export class UpstreamSource implements Source {
   readonly #upstream: Upstream;
   readonly #supervisor: Supervisor;
   readonly #notices: Notices;
+  readonly #relister: Relister;
   #events?: SourceEvents;
   #stops: (() => void)[] = [];
-  #refreshing: Promise<unknown> = Promise.resolve();
-  #due?: Promise<void>;
   #offering?: Offering;
   /** The last offering as JSON, to detect changes. */
   #offered?: string;
@@ -50,20 +37,24 @@ export class UpstreamSource implements Source {
   #healthMessage?: string;
   /** Why it serves nothing although it is connected. */
   #problem?: string;
-  #delayMs = minDelayMs;
 
   constructor(upstream: Upstream) {
     this.name = upstream.name;
     this.rateLimit = upstream.settings.rateLimit;
     this.#upstream = upstream;
     this.#notices = new Notices({
-      listChanged: () => this.#refreshSoon(),
+      listChanged: () => this.#relister.soon(),
       resourceUpdated: (uri) => this.#events?.resourceUpdated(uriPrefix(this.name) + uri),
     });
     this.#supervisor = new Supervisor(upstream, async (connection) => {
       await this.#notices.follow(connection);
-      await this.#refresh(connection);
+      await this.#relister.now(connection);
     });
+    this.#relister = new Relister(
+      upstream,
+      () => this.#supervisor.live,
+      (connection) => this.#offer(connection),
+    );
   }
 
   /** The protocol revision in use, while it is connected. */
@@ -74,10 +65,10 @@ export class UpstreamSource implements Source {
   async start(events: SourceEvents): Promise<void> {
     if (!this.#upstream.settings.enabled) return;
     this.#events = events;
-    const timer = setInterval(() => this.#refreshSoon(), relistMs).unref();
+    const timer = setInterval(() => this.#relister.soon(), relistMs).unref();
     const unsubscribe = this.#upstream.store.changes.subscribe(topicOf(this.name), () => {
       this.#supervisor.wake();
-      this.#refreshSoon();
+      this.#relister.soon();
     });
     this.#stops = [() => clearInterval(timer), unsubscribe];
     await outsideEgress(() => this.#supervisor.start());
@@ -94,53 +85,29 @@ export class UpstreamSource implements Source {
     this.#events = undefined;
     for (const stop of this.#stops) stop();
     await this.#supervisor.close();
-    await this.#refreshing;
-  }
-
-  #refreshSoon(): void {
-    if (!this.#events) return;
-    this.#due ??= sleep(this.#delayMs, undefined, { ref: false }).then(async () => {
-      await this.#refreshing;
-      this.#due = undefined;
-      const connection = this.#supervisor.live;
-      if (!connection) return;
-      const began = performance.now();
-      await this.#refresh(connection).catch((error: unknown) => {
-        if (!connection.isOpen) return;
-        this.#upstream.log.warn(`The tools of ${this.name} stay as they were, as listing failed: ${reasonOf(error)}.`);
-        connection.check();
-      });
-      this.#delayMs = Math.min(maxDelayMs, Math.max(minDelayMs, 10 * (performance.now() - began)));
-    });
-  }
-
-  /** One at a time, so that an older list never replaces a newer. */
-  #refresh(connection: Connection): Promise<void> {
-    const refreshed = this.#refreshing.then(() => this.#offer(connection));
-    this.#refreshing = refreshed.catch(() => undefined);
-    return refreshed;
+    await this.#relister.finished();
   }
 
   async #offer({ client }: Connection): Promise<void> {
-    const { settings, store, log, secrets } = this.#upstream;
+    const upstream = this.#upstream;
+    const { settings, store, log } = upstream;
     const offering = await readOffering(client, settings);
     const pins = new Pins(store, this.name);
     const changes = await pins.review(offering, settings.pin).catch((error: unknown) => {
-      if (this.#isPinned) throw new Error(`its pins cannot be read from the store (${reasonOf(error)})`);
+      if (isPinned(upstream)) throw new Error(`its pins cannot be read from the store (${reasonOf(error)})`);
       return [];
     });
-    if (this.#isPinned && changes.length > 0) await this.#announce(pins);
+    if (isPinned(upstream) && changes.length > 0) await announceHeld(upstream, pins);
     const offered = JSON.stringify([offering, changes]);
     if (offered === this.#offered) return;
     this.#offered = offered;
     this.#offering = offering;
-    const blocked = new Map(this.#isPinned ? changes.map((change) => [change.tool, this.#blockReason(change)]) : []);
-    const { definitions, leftOut, omitted } = definitionsOf(this.#upstream, offering, blocked, {
+    const { definitions, leftOut, omitted } = definitionsOf(upstream, offering, holdReasons(upstream, changes), {
       relay: relayThrough(this.#supervisor, this.name),
       watch: (uri) => this.#notices.watch(uri),
       latest: async () => {
-        await Promise.race([this.#due ?? this.#refreshing, sleep(linkWaitMs, undefined, { ref: false })]);
-        return this.#offering ?? offering;
+        await this.#relister.caughtUp();
+        return this.#offering;
       },
     });
     this.#problem = unmatchedExclude(offering, settings.exclude);
@@ -148,50 +115,9 @@ export class UpstreamSource implements Source {
     else this.#events?.offer(definitions, omitted);
 
     const problems = [...(this.#problem ? [this.#problem] : []), ...offering.leftOut, ...leftOut];
-    const warnings = [
-      ...changes.slice(0, maxWarnings).map((change) => this.#describe(change)),
-      ...problems.slice(0, maxWarnings).map((problem) => `${this.name}: ${problem}.`),
-    ];
+    const warnings = warningsOf(upstream, changes, problems);
     for (const warning of warnings) if (!this.#warnings.includes(warning)) log.warn(warning);
     this.#warnings = warnings;
-    const names = changes.slice(0, 5).map(({ tool }) => escapeInvisible(tool.slice(0, 80)));
-    const listed = [...names, ...(changes.length > names.length ? ["…"] : [])].join(", ");
-    const changed = `${changes.length} changed or new ${this.#isPinned ? "held back" : "served"} (${listed}); see \`toolkeep mcp test ${this.name}\`, then \`toolkeep mcp accept ${this.name}\``;
-    const messages = [...(changes.length > 0 ? [changed] : []), ...problems];
-    this.#healthMessage = secrets.scrub([...messages.slice(0, 3), ...(messages.length > 3 ? ["…"] : [])].join("; "));
-  }
-
-  get #isPinned(): boolean {
-    return this.#upstream.settings.pin !== false;
-  }
-
-  /** Never throws, so that the tools are still held back. The next listing retries. */
-  async #announce(pins: Pins): Promise<void> {
-    const { noticeChannels, secrets, log } = this.#upstream;
-    const noticeOf = (changes: ToolChange[]): Omit<HeldToolsNotice, "id" | "url"> => ({
-      server: this.name,
-      count: changes.length,
-      tools: changeRows(changes.slice(0, maxWarnings), secrets).map((row) => ({
-        ...row,
-        difference: clipped(row.difference),
-      })),
-      created_at: new Date().toISOString(),
-    });
-    await pins
-      .announce(noticeChannels?.() ?? [], noticeOf)
-      .catch((err: unknown) => log.warn({ err }, `The held tools of ${this.name} could not be announced.`));
-  }
-
-  /** The caller may be a model, so this quotes nothing of the new definition. */
-  #blockReason({ before }: ToolChange): string {
-    const why = before ? "its server has changed its definition" : "it is new on its server";
-    return `is held back, because ${why}. An operator can release it in the dashboard, or with \`toolkeep mcp accept ${this.name}\`.`;
-  }
-
-  #describe(change: ToolChange): string {
-    const what = change.before ? "has changed since it was first seen or accepted" : "is new";
-    const remedy = this.#isPinned ? "It is held back until" : "It is served; to end this warning, run";
-    const tool = JSON.stringify(`${this.name}.${change.tool}`);
-    return `${tool} ${what}. ${remedy} \`toolkeep mcp accept ${this.name}\`.\n${clipped(differenceOf(change))}`;
+    this.#healthMessage = healthMessageOf(upstream, changes, problems);
   }
 }

@@ -9,8 +9,13 @@ export const upstreamType: SourceType = {
       name: server.name,
       settings: server,
       isRemote: true,
-      create: async (host) =>
-        (await import("./source.ts")).upstreamSource(server, { ...host, folder: host.config.folder }),
+      create: async (host) => {
+        const parts = { ...host, folder: host.config.folder };
+        const accounts = host.accounts.ofServer(server);
+        return accounts
+          ? (await import("./personal/source.ts")).personalSource(server, parts, accounts)
+          : (await import("./source.ts")).upstreamSource(server, parts);
+      },
     })),
   systems: ({ mcpServers }) =>
     mcpServers.map(({ name, url, command, args, env, headers, cwd = "." }) => ({

@@ -12,7 +12,7 @@ import { Block, Name, Text } from "../../ui/text.tsx";
 import { Changes } from "./changes.tsx";
 
 export function ServerCard({ server }: { server: Server }): ReactNode {
-  const { name, state, transport, target, tools, message, changes } = server;
+  const { name, state, transport, target, tools, summary, message, changes } = server;
   const { can_edit_config: canEdit } = useStatus();
   const [isRemoving, setRemoving] = useState(false);
   const test = useChange(() => request<ServerReport>("POST", path`servers/${name}/test`), "servers");
@@ -25,7 +25,9 @@ export function ServerCard({ server }: { server: Server }): ReactNode {
             <Name>{name}</Name> <HealthBadge state={state} /> {transport && <Badge>{transport}</Badge>}
           </h2>
           <p className="muted small">
-            <Link href={withQuery("/tools", { source: name })}>{counted(tools, "tool")}</Link>
+            <Link href={withQuery("/tools", { source: name })}>
+              {summary ? "Each person's own tools" : counted(tools, "tool")}
+            </Link>
             {target && (
               <>
                 {" "}
@@ -33,6 +35,7 @@ export function ServerCard({ server }: { server: Server }): ReactNode {
               </>
             )}
           </p>
+          {summary && <p className="muted small">Here {summary}.</p>}
         </div>
         <div className="row">
           <button type="button" disabled={test.isPending} aria-busy={test.isPending} onClick={() => test.mutate()}>
@@ -77,11 +80,16 @@ export function ServerCard({ server }: { server: Server }): ReactNode {
 }
 
 function Report({
-  report: { state, message, protocol, tools, resources, prompts },
+  report: { state, summary, message, protocol, tools, resources, prompts },
 }: {
   report: ServerReport;
 }): ReactNode {
   if (state !== "ready") return <Problem error={new Error(`The test failed: ${message}`)} />;
+  if (summary) {
+    return (
+      <Notice tone="good">It is ready for people, who each test their own account on the Connections page.</Notice>
+    );
+  }
   return (
     <Notice tone="good">
       Connected with protocol <Text>{protocol ?? "unknown"}</Text>. It offers {counted(tools.length, "tool")},{" "}

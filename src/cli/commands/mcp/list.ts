@@ -11,7 +11,7 @@ export const mcpList: Command = new Command("list")
       const { listServers } = await import("../../../ops/mcp-servers.ts");
       await print(options, await listServers(project), (rows) =>
         table(
-          rows,
+          rows.map((row) => (row.summary ? { ...row, tools: "per person", message: row.message ?? row.summary } : row)),
           ["name", "transport", "state", "tools", "target", "message"],
           "There are no MCP servers. Add one with `toolkeep mcp add` or `toolkeep mcp import`.",
         ),

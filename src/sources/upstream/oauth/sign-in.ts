@@ -11,38 +11,35 @@ import { clientLogin } from "../../../credentials/login/grants.ts";
 import { type Login, loginWith, oauthFetch, StoredLogin } from "../../../credentials/login/stored-login.ts";
 import { topicOf, type Upstream } from "../upstream.ts";
 import { listenForCallback } from "./callback.ts";
+import { takesDocument } from "./client.ts";
+import { clientDocumentUrl, clientMetadataFor } from "./client-document.ts";
+import { challengeOf } from "./discovery.ts";
 
 /** Shows a person the sign-in page. */
 export type ShowPage = (url: URL) => unknown;
 
-/** Signs in to a remote server, stores the tokens, and tells the gateways that are running. */
-export async function signIn(upstream: Upstream, show: ShowPage): Promise<void> {
+/** Signs in to a remote server, stores the tokens, and tells the gateways that are running. `publicUrl` is theirs. */
+export async function signIn(upstream: Upstream, show: ShowPage, publicUrl?: string): Promise<void> {
   const { name, settings, store } = upstream;
+  if (settings.perUser) throw new Error("it has per_user, so each person connects their own account");
   if (!settings.url) throw new Error("it is a program, which takes its credentials under env");
   if (hasAuthorization(settings)) throw new Error("it has an Authorization header, which is used in place of OAuth");
-  const challenge = await challengeOf(upstream);
+  const challenge = await challengeOf(settings);
   const login =
     settings.oauth?.grant === "client_credentials"
       ? await clientLogin(settings, undefined, challenge)
-      : await personLogin(upstream, challenge, show);
+      : await personLogin(upstream, challenge, show, publicUrl && clientDocumentUrl(publicUrl, name));
   if (!login) throw new Error("the authorization server gave no token");
   await new StoredLogin(upstream).write(login);
   await store.changes.publish(topicOf(name));
 }
 
-/** The server's 401 says where its authorization server is, and which scopes it wants. */
-async function challengeOf({ settings: { url = "", headers, transport } }: Upstream): Promise<Response> {
-  const ping = { method: "POST", body: JSON.stringify({ jsonrpc: "2.0", id: 0, method: "ping" }) };
-  const response = await oauthFetch(url, {
-    ...(transport !== "sse" && ping),
-    headers: { ...headers, "content-type": "application/json", accept: "application/json, text/event-stream" },
-    redirect: "manual",
-  });
-  await response.body?.cancel();
-  return response;
-}
-
-async function personLogin({ settings }: Upstream, challenge: Response, show: ShowPage): Promise<Login | undefined> {
+async function personLogin(
+  { settings }: Upstream,
+  challenge: Response,
+  show: ShowPage,
+  documentUrl?: string,
+): Promise<Login | undefined> {
   const { clientId, clientSecret, scope, issuer, callbackPort = 0 } = settings.oauth ?? {};
   const state = randomUUID();
   const callback = await listenForCallback(callbackPort, state);
@@ -55,15 +52,15 @@ async function personLogin({ settings }: Upstream, challenge: Response, show: Sh
   const provider: OAuthClientProvider = {
     sdkLogger: {},
     redirectUrl: callback.url,
-    clientMetadata: {
-      client_name: "Toolkeep",
-      redirect_uris: [callback.url],
-      grant_types: ["authorization_code", "refresh_token"],
-      response_types: ["code"],
-      token_endpoint_auth_method: "none",
-    },
+    clientMetadata: clientMetadataFor(callback.url),
     state: () => state,
-    clientInformation: () => client,
+    async clientInformation() {
+      const metadata = discovery?.authorizationServerMetadata;
+      const attempt = { serverUrl: settings.url ?? "", redirectUri: callback.url };
+      if (!client && documentUrl && metadata && (await takesDocument(metadata, documentUrl, attempt)))
+        client = { client_id: documentUrl, issuer: metadata.issuer };
+      return client;
+    },
     saveClientInformation: clientId
       ? undefined
       : (registered) => {
