@@ -143,6 +143,7 @@ describe("there is no way round a mask", () => {
     const client = await connect((await after.listen({ port: 0 })).mcpUrl, { token: before.token });
     expect((await callTool(client, "read_result", { result_id, select: "[0].ssn" })).value).toBe("[masked]");
     expect((await callTool(client, "approval_status", { approval_id })).value).toEqual(shown);
+    expect((await after.approvals.get(approval_id)).outcome.value).toEqual(shown);
   });
 });
 

@@ -1,8 +1,10 @@
+import type { Settings } from "../../config/settings.ts";
 import type { Secrets } from "../../lib/secrets.ts";
 import { isoTime } from "../../lib/time.ts";
 import { ToolError } from "../../model/errors.ts";
 import type { Outcome } from "../../model/outcome.ts";
 import type { JsonSchema } from "../../model/schema/types.ts";
+import { maskStored } from "../../policy/masks/masks.ts";
 import type { Store } from "../../store/store.ts";
 import { restoredWarning } from "./answer.ts";
 import type { Approval } from "./approval.ts";
@@ -40,6 +42,7 @@ export type ApprovalDetails = ApprovalRecord & { schema: JsonSchema; outcome: Ou
 export interface ListingParts {
   readonly store: Store;
   readonly secrets: Secrets;
+  readonly settings: () => Settings;
 }
 
 const recentMs = 86_400_000;
@@ -108,7 +111,9 @@ export class ApprovalListing {
   /** One request, with its tool's schema and the run's outcome. With `personId`, another's is not found. */
   async get(id: string, personId?: string): Promise<ApprovalDetails> {
     const approval = await this.find(id, personId);
-    return { ...(await this.record(approval)), schema: approval.call.schema, outcome: approval.outcome ?? null };
+    const { outcome, call, row } = approval;
+    const shown = outcome ? maskStored(outcome, row.tool, this.#viewer, this.#parts.settings()) : null;
+    return { ...(await this.record(approval)), schema: call.schema, outcome: shown };
   }
 
   /** Throws `NOT_FOUND` if there is none. With `personId`, another's is not found. */
