@@ -6,6 +6,7 @@ import { auditFeature } from "../features/audit/audit.ts";
 import { catalogueFeature } from "../features/catalogue/catalogue.ts";
 import { clientDocumentsFeature } from "../features/client-documents/client-documents.ts";
 import { connectionsFeature } from "../features/connections/connections.ts";
+import { destinationsFeature } from "../features/destinations/destinations.ts";
 import type { StartFeature } from "../features/feature.ts";
 import { oauthServerFeature } from "../features/oauth-server/oauth-server.ts";
 import { revocationFeature } from "../features/revocation/revocation.ts";
@@ -20,6 +21,7 @@ export const features: readonly StartFeature[] = [
   catalogueFeature,
   connectionsFeature,
   approvalsFeature,
+  destinationsFeature,
   retakePreviewsFeature,
   slackFeature,
   skillsFeature,
