@@ -38,6 +38,10 @@ describe("inference", () => {
     ["team.add_member", { team: text, username: text, role: text }, ["username"]],
     ["repo.transfer", { owner: text, repo: text, new_owner: text }, ["new_owner"]],
     ["doc.share", { id: text, user_id: z.int(), shared_with: text }, ["user_id", "shared_with"]],
+    ["repo.create_hook", { config: z.record(text, text) }, ["config.url"]],
+    ["repo.create_deploy_key", { title: text, key: text }, ["key"]],
+    ["repo.create_fork", { owner: text, organization: text }, ["organization"]],
+    ["cache.set_key", { key: text, base: text.describe("URL path of the page") }, []],
     ["dispatch", { to: text, content: text }, ["to"]],
     ["file.move", { source: text, destination: text, to: text }, []],
     ["graph.create_relations", { relations: z.array(z.object({ from: text, to: text, relationType: text })) }, []],
@@ -107,6 +111,7 @@ describe("a call's destinations", () => {
       "eve@evil.test",
       "https://evil.test/",
     ]);
+    expect(values({ payee: "eve", url: "evil.test/a" })).toEqual(["eve", "evil.test/a"]);
     expect(values({ to: "done", note: "see https://evil.test/", owner: "al@x.test" })).toEqual([]);
   });
 

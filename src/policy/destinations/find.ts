@@ -85,12 +85,16 @@ export function findDestinations(tool: Tool, args: JsonObject): Destination[] {
   /** An address that no path names: in an attachment or a nested body, or in a field that the schema leaves open. */
   function isStray(text: string, keys: readonly string[]): boolean {
     const isNested = paths.length > 0 && keys.length > 1;
-    if (!tool.writes || !(isNested || isOpen) || !/@|:\/\/|\d\d/.test(text)) return false;
-    const role = keys.slice(-2).map((key) => roleOf(key, unknownAct));
-    if (role.at(-1) === "location") return isOpen && looksLikeAddress(text);
-    if (keys.some(isSender) || !(isNested || role.some(Boolean))) return false;
-    if (role.at(-1) && text.includes("@")) return true;
-    return !text.includes("://") && looksLikeAddress(text) && (role.some(Boolean) || !text.includes(" "));
+    if (!tool.writes || !(isNested || isOpen)) return false;
+    const [key = "", parent = ""] = keys.toReversed();
+    const role = roleOf(key, unknownAct);
+    if (role === "location") return isOpen && /[.:/]/.test(text);
+    if (keys.some(isSender)) return false;
+    // `to` may as well be a state or a date.
+    if (role && (text.includes("@") || (isOpen && key !== "to"))) return true;
+    const isNamed = role !== undefined || roleOf(parent, unknownAct) !== undefined;
+    const isWhole = isNamed || (isNested && !text.includes(" "));
+    return isWhole && /@|\d\d/.test(text) && !text.includes("://") && looksLikeAddress(text);
   }
 
   visit(args, { keys: [], paths: paths.map((path) => path.toLowerCase()) }, 0);

@@ -13,7 +13,7 @@ const locationFormat = /^(ur[il]|iri|(idn-)?hostname)$/;
 const addressFormat = /^((idn-)?email|iban|phone|e164)$/;
 /** How a description begins when it says what its field holds. */
 const lead = "^(?:(?:the|an?|optional|valid|full|new|target|list|array|of|comma-separated|one|or|more|[a-z]+'s?) )*";
-const describesLocation = new RegExp(`${lead}(?:https? )?ur[il]s?\\b`, "i");
+const describesLocation = new RegExp(`${lead}(?:https? )?ur[il]s?\\b(?! path)`, "i");
 const describesAddress = new RegExp(
   `${lead}(?:e-?mail address|iban|phone number|recipient|(?:\\w+ )?(?:ssh|public) key)(?:e?s)?\\b`,
   "i",
@@ -26,7 +26,13 @@ export function inferDestinations(schema: JsonSchema, act: Act): Inferred {
     const shapes = shapesOf(node);
     const object = { anyOf: shapes };
     const names = [...new Set(namesIn(object))];
-    if (shapes.some((shape) => isOpen(shape, names.length > 0 || path.length === 0))) inferred.isOpen = true;
+    if (shapes.some((shape) => isOpen(shape, names.length > 0 || path.length === 0))) {
+      inferred.isOpen = true;
+      // A webhook's settings are often a map that names none of its keys.
+      const isHook = act.words.some((word) => word.endsWith("hook"));
+      if (isHook && names.length === 0 && /^(config|settings)$/.test(path.at(-1) ?? ""))
+        inferred.paths.push([...path, "url"].join("."));
+    }
     for (const name of names) {
       const child = childOf(object, name);
       const childAct = path.some(isSender) ? { ...act, givesNothing: true } : act;
@@ -49,7 +55,8 @@ function isDestination(name: string, shapes: readonly JsonSchema[], act: Act, si
   if (!takes("string")) return false;
   const says = (keyword: string, pattern: RegExp): boolean =>
     shapes.some((shape) => pattern.test(String(shape[keyword] ?? "").slice(0, 200)));
-  if (role || says("format", locationFormat) || says("description", describesLocation)) return true;
+  if (role) return true;
+  if (says("format", locationFormat) || says("description", describesLocation)) return !act.isDelete;
   return (
     !act.givesNothing && !isSender(name) && (says("format", addressFormat) || says("description", describesAddress))
   );

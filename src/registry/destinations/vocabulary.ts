@@ -12,7 +12,9 @@ const locations = words("url uri href link webhook callback endpoint");
 /** Receivers only in a tool that sends or pays. */
 const targets = words("destination dest target account address number channel chat room contact customer");
 /** Receivers only in a tool that sends, pays or gives access. */
-const people = words("user username login member principal people person");
+const people = words("user username login member principal actor people person");
+/** A key of these kinds lets its holder in. */
+const keyKinds = words("ssh public deploy");
 /** What may follow a receiver's word without changing its meaning. */
 const suffixes = words("id identifier address addr number no name handle list");
 /** Marks the side that sends, or a record of who did something. */
@@ -47,24 +49,36 @@ export interface Act {
   readonly sends: boolean;
   readonly grants: boolean;
   readonly moves: boolean;
+  /** The words of its name. */
+  readonly words: readonly string[];
+  readonly isDelete: boolean;
   /** It only looks something up or takes something away, so nobody that it names receives anything. */
   readonly givesNothing: boolean;
 }
 
 /** For a field of an unknown tool, where only an unmistakable word counts. */
-export const unknownAct: Act = { sends: false, grants: false, moves: false, givesNothing: false };
+export const unknownAct: Act = {
+  sends: false,
+  grants: false,
+  moves: false,
+  words: [],
+  isDelete: false,
+  givesNothing: false,
+};
 
 export function actOf(toolName: string, method: string | undefined): Act {
   const named = wordsOf(toolName);
   const has = (set: ReadonlySet<string>): boolean => named.some((word) => set.has(word));
   const posts = named.includes("message") && (named.includes("post") || named.includes("create"));
-  const isPassive = named.find((word) => [reading, removing, changing, joining].some((set) => set.has(word)));
-  const looksOrRemoves = isPassive !== undefined && (reading.has(isPassive) || removing.has(isPassive));
+  const verb = named.find((word) => [reading, removing, changing, joining].some((set) => set.has(word)));
+  const looksOrRemoves = verb !== undefined && (reading.has(verb) || removing.has(verb));
   const alsoGives = named.includes("send") || named.includes("and") || named.includes("or");
   return {
     sends: has(sending) || posts,
     grants: has(granting) || ((has(joining) || method === "PUT") && has(groups)),
     moves: has(moving),
+    words: named,
+    isDelete: method === "DELETE",
     givesNothing: method === "DELETE" || (looksOrRemoves && !alsoGives),
   };
 }
@@ -79,7 +93,7 @@ export function roleOf(
   const stem = all.slice(0, Math.max(1, all.findLastIndex((word) => !suffixes.has(word)) + 1));
   const head = stem.at(-1) ?? "";
   const isRecord = all.includes("id") || all.at(-1) === "name";
-  if (locations.has(head)) return isRecord ? undefined : "location";
+  if (locations.has(head)) return isRecord || (act.isDelete && !all.includes("callback")) ? undefined : "location";
   if (/^(remote|clone|server|mirror)$/.test(head) && /^addr/.test(all.at(-1) ?? "")) return "location";
   if (isSender(name)) return undefined;
   if (head === "to" || head === "with" || all[0] === "to")
@@ -89,7 +103,9 @@ export function roleOf(
   if (parties.has(head)) return "party";
   if (addresses.has(head)) return isRecord && head !== "wallet" ? undefined : "address";
   if (head === "account" && (all.includes("number") || all.includes("bank"))) return "address";
-  if (head === "key" && stem.some((word) => word === "ssh" || word === "public")) return "address";
+  if (head === "key" && [...stem, ...(act.words.includes("key") ? act.words : [])].some((word) => keyKinds.has(word)))
+    return "address";
+  if (act.words.includes("fork") && /^(organization|namespace)$/.test(head)) return "party";
   if (act.sends && targets.has(head)) return "party";
   return (act.sends || act.grants) && people.has(head) ? "party" : undefined;
 }

@@ -1,0 +1,4 @@
+import { freshSqlite } from "../support/stores.ts";
+import { destinationsContract } from "./contract.ts";
+
+destinationsContract(freshSqlite);
