@@ -1,6 +1,7 @@
 import { join } from "node:path";
 import { addToTotals, day, pruneTotals } from "../../src/features/audit/totals.ts";
 import { Tokens } from "../../src/identity/tokens.ts";
+import { createGateway } from "../../src/index.ts";
 import { firstIdAt } from "../../src/lib/ids.ts";
 import { openProject } from "../../src/project.ts";
 import type { Store } from "../../src/store/store.ts";
@@ -11,17 +12,24 @@ import { atMost, median, percentile, type Report, type Suite } from "../report.t
 
 const toolCount = 1000;
 const trailRows = 1_000_000;
+const openRequests = 1000;
 
 const project = {
-  "toolkeep.yaml": "tools: [./tools.js]\nrate_limit: { calls: 1000000000, per_s: 60 }\n",
+  "toolkeep.yaml": `tools: [./tools.js]
+rate_limit: { calls: 1000000000, per_s: 60 }
+approvals: { max_open: ${openRequests} }
+tool_overrides: { shop.tool_1: { risk: high } }
+`,
   "tools.js": `import { tool } from "toolkeep";
 export default Array.from({ length: ${toolCount} }, (_, n) =>
-  tool({ name: "shop.tool_" + n, description: "Looks up one record of the shop by its id.", run: () => "found" }));`,
+  tool({ name: "shop.tool_" + n, description: "Looks up one record of the shop by its id.", input: { type: "object" }, run: () => "found" }));`,
 };
 
 const routes = {
   Status: "status",
-  Approvals: "approvals?limit=25",
+  Approvals: "approvals?status=pending&limit=26",
+  "Approvals, counted": "approvals/summary",
+  "Approvals, searched": "approvals?status=pending&limit=26&q=none",
   "Overview, 24 hours": "overview?range=24h",
   "Overview, 7 days": "overview?range=7d",
   "Overview, 30 days": "overview?range=30d",
@@ -33,6 +41,7 @@ const routes = {
   "Calls of one code and caller": "calls?code=TIMEOUT&caller=bot-3",
   "Calls of a rare tool": `calls?tool=shop.tool_${toolCount - 1}`,
   "Calls of no tool, first stretch": "calls?tool=none",
+  "Calls searched, first stretch": "calls?q=none",
 };
 
 const suite: Suite = async ({ quick }): Promise<Report> => {
@@ -45,6 +54,11 @@ const suite: Suite = async ({ quick }): Promise<Report> => {
   await fill(store);
   const [readCost, writeCost] = [await costOfTotals(store, 1000), await costOfTotals(store, 16)];
   await store.close();
+  const asker = await createGateway({ config: join(folder, "toolkeep.yaml") });
+  for (let id = 0; id < openRequests; id++) await asker.call("shop.tool_1", { id, note: "A few words." });
+  const { length } = await asker.approvals.list();
+  if (length !== openRequests) throw new Error(`${length} requests are open, not ${openRequests}.`);
+  await asker.close();
 
   const server = await startToolkeep(folder);
   const call = await driver({
@@ -88,7 +102,7 @@ const suite: Suite = async ({ quick }): Promise<Report> => {
 
   return {
     title: "The dashboard on a large audit trail",
-    method: `SQLite with ${trailRows.toLocaleString("en")} calls of ${toolCount} tools over 30 days. Each page's data is read over and over while one MCP client calls without a pause. The cost of the totals is the CPU time of adding a batch of one tool's calls to them.`,
+    method: `SQLite with ${trailRows.toLocaleString("en")} calls of ${toolCount} tools over 30 days, and ${openRequests.toLocaleString("en")} open requests. Each page's data is read over and over while one MCP client calls without a pause. The cost of the totals is the CPU time of adding a batch of one tool's calls to them.`,
     rows: results.map(({ page, ms, slowest, calls }) => ({
       Page: page,
       "Median, ms": ms,

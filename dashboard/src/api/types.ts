@@ -5,6 +5,7 @@ import type { Descriptions } from "../../../src/model/schema/descriptions.ts";
 import type { JsonSchema } from "../../../src/model/schema/types.ts";
 import type { ChangeRow, ServerRow } from "../../../src/ops/mcp-servers.ts";
 
+export type { GrantRecord } from "../../../src/features/approvals/grants/record.ts";
 export type { QueueSummary } from "../../../src/features/approvals/listing.ts";
 export type { CallPage } from "../../../src/features/audit/calls.ts";
 export type { EventPage, EventRecord } from "../../../src/features/audit/events.ts";

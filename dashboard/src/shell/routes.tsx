@@ -3,6 +3,7 @@ import type { ReactNode } from "react";
 import { Link, Redirect, Route, Switch, useLocation } from "wouter";
 import { useStatus } from "../api/queries.ts";
 import { AccountPage } from "../pages/account/account.tsx";
+import { GrantsPage } from "../pages/approvals/grants.tsx";
 import { HistoryPage } from "../pages/approvals/history.tsx";
 import { QueuePage } from "../pages/approvals/queue.tsx";
 import { RequestPage } from "../pages/approvals/request.tsx";
@@ -42,6 +43,7 @@ export function Routes(): ReactNode {
       </Route>
       <Route path="/approvals" component={QueuePage} />
       <Route path="/approvals/history" component={HistoryPage} />
+      <Route path="/approvals/grants" component={GrantsPage} />
       <Route path="/approvals/:id">{({ id }) => <RequestPage key={id} id={id} />}</Route>
       <Route path="/overview" component={OverviewPage} />
       <Route path="/tools" component={ToolsPage} />

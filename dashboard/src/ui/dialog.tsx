@@ -7,11 +7,12 @@ import { Problem } from "./states.tsx";
 interface DialogProps {
   title: string;
   onClose: () => void;
+  isWide?: boolean;
   children: ReactNode;
 }
 
 /** Modal for as long as it is rendered. Closing it gives the keyboard back to what opened it. */
-export function Dialog({ title, onClose, children }: DialogProps): ReactNode {
+export function Dialog({ title, onClose, isWide, children }: DialogProps): ReactNode {
   const id = useId();
   const ref = useRef<HTMLDialogElement>(null);
   useLayoutEffect(() => {
@@ -23,6 +24,7 @@ export function Dialog({ title, onClose, children }: DialogProps): ReactNode {
   return (
     <dialog
       ref={ref}
+      className={isWide ? "wide" : undefined}
       aria-labelledby={id}
       onCancel={onClose}
       // Escape closes the element even where `onClose` chose to keep the dialog.

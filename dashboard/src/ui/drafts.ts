@@ -29,6 +29,13 @@ export function deleteDrafts(): void {
   save();
 }
 
+/** Takes the drafts whose key starts so out of the browser's storage. They stay on the page. */
+export function unstoreDrafts(prefix: string): void {
+  const keys = [...stored.keys()].filter((key) => key.startsWith(prefix));
+  for (const key of keys) stored.delete(key);
+  if (keys.length > 0) save();
+}
+
 /**
  * State that outlives its form, a reload and a new sign-in by the same operator. Setting `undefined` deletes it.
  * `storable` takes out what must not be written to the browser's storage.

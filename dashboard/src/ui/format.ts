@@ -25,6 +25,12 @@ export function duration(ms: number | null): string {
   return `${Number(value.toPrecision(value < 1 ? 2 : 3))}\u00a0${unit}`;
 }
 
+/** In the largest unit that gives a whole number, such as "90 minutes". */
+export function lengthOfTime(seconds: number): string {
+  const [unit, size] = units.find(([, length]) => seconds % length === 0) ?? ["second", 1];
+  return counted(seconds / size, unit);
+}
+
 /** "5 minutes ago", or "in 2 days". */
 export function fromNow(time: number, now: number): string {
   const seconds = (time - now) / 1000;

@@ -3,16 +3,18 @@ import { exactTime, fromNow } from "./format.ts";
 
 const tickMs = 15_000;
 
-/** How long ago or how soon, kept up to date. Its tooltip has the exact time. */
-export function Time({ children: iso }: { children: string }): ReactNode {
+/** How long ago or how soon, kept up to date. Its tooltip has the exact time. `withSeconds` counts the first minute's seconds. */
+export function Time({ children: iso, withSeconds }: { children: string; withSeconds?: boolean }): ReactNode {
   const [, tick] = useReducer((ticks: number) => ticks + 1, 0);
+  const seconds = Math.max(0, Math.floor((Date.now() - Date.parse(iso)) / 1000));
+  const isInSeconds = withSeconds && seconds < 60;
   useEffect(() => {
-    const timer = setInterval(tick, tickMs);
+    const timer = setInterval(tick, isInSeconds ? 1000 : tickMs);
     return () => clearInterval(timer);
-  }, []);
+  }, [isInSeconds]);
   return (
     <time dateTime={iso} title={exactTime(iso)}>
-      {fromNow(Date.parse(iso), Date.now())}
+      {isInSeconds ? `${seconds} s ago` : fromNow(Date.parse(iso), Date.now())}
     </time>
   );
 }

@@ -1,15 +1,25 @@
-import { Check, Pencil, X } from "lucide-react";
+import { Check, Pencil, Ticket, X } from "lucide-react";
 import { type ReactNode, useEffect, useRef, useState } from "react";
-import { isJsonObject, type JsonObject } from "../../../../src/lib/json.ts";
+import type { JsonObject } from "../../../../src/lib/json.ts";
 import { path, request as send } from "../../api/client.ts";
-import { useChange, useRead } from "../../api/queries.ts";
+import { useChange, useRead, useStatus } from "../../api/queries.ts";
 import type { ApprovalDetails, ApprovalRecord } from "../../api/types.ts";
+import { type ArgumentsDraft, storableDraft } from "../../ui/arguments/draft.ts";
 import { ArgumentsForm } from "../../ui/arguments/form.tsx";
+import { unstoreDrafts, useDraft } from "../../ui/drafts.ts";
+import { useDebounced } from "../../ui/filters.ts";
 import { Buttons, Field, Form, Submit } from "../../ui/form.tsx";
-import { Loaded, Problem } from "../../ui/states.tsx";
+import { Loaded, Notice, Problem } from "../../ui/states.tsx";
+import { Text } from "../../ui/text.tsx";
+import { argumentsOf, useTextDraft } from "./drafts.ts";
+import { GrantFields, type GrantTerms, grantTermsOf } from "./grant-fields.tsx";
 import { StatusLine } from "./status-line.tsx";
 
-type Decision = { reason: string } | { answer?: string; arguments?: JsonObject };
+type Decision = { reason: string } | { answer?: string; arguments?: JsonObject; grant?: GrantTerms };
+type Mode = "edit" | "reject" | "grant";
+
+/** An approval this soon after someone else's edit was meant for the arguments before it, and is refused. */
+const readEditMs = 1500;
 
 /**
  * The buttons and forms that decide a request. Once it is decided, here or elsewhere, its status takes the place of
@@ -17,14 +27,25 @@ type Decision = { reason: string } | { answer?: string; arguments?: JsonObject }
  */
 export function Decide({ request, isGone }: { request: ApprovalRecord; isGone: boolean }): ReactNode {
   const { id, kind } = request;
-  const [mode, setMode] = useState<"edit" | "reject">();
+  const { can, operator, person } = useStatus();
+  const reason = useTextDraft(`${id} reason`, [request]);
+  const answer = useTextDraft(`${id} answer`, [request]);
+  const edit = useDraft(`${id} arguments`, (draft: ArgumentsDraft) =>
+    storableDraft(draft, argumentsOf(request), request.redact),
+  );
+  const [openMode, setOpenMode] = useDraft(`${id} form`, (form: Mode) => form);
+  const [mode, setMode] = useState(request.status === "pending" ? openMode : undefined);
+  const takesFocus = useRef(false);
+  const revision = useDebounced(request.revision, readEditMs);
   const [decidedOn, setDecidedOn] = useState<ApprovalRecord>();
-  const [hasTyped, setTyped] = useState(false);
+  const [hasTyped, setTyped] = useState(request.status === "pending" && answer.value !== "");
   const holder = useRef<HTMLDivElement>(null);
   const details = useRead<ApprovalDetails>(mode === "edit" ? path`approvals/${id}` : undefined);
   const change = useChange(
     (decision: Decision) =>
-      send<ApprovalRecord>("POST", path`approvals/${id}/${"reason" in decision ? "reject" : "approve"}`, decision),
+      "reason" in decision
+        ? send<ApprovalRecord>("POST", path`approvals/${id}/reject`, decision)
+        : send<ApprovalRecord>("POST", path`approvals/${id}/approve`, { ...decision, revision }),
     "approvals",
     "status",
   );
@@ -38,7 +59,16 @@ export function Decide({ request, isGone }: { request: ApprovalRecord; isGone: b
   function decide(decision: Decision): void {
     if (isDecided) return;
     setDecidedOn(request);
-    change.mutate(decision, { onSuccess: () => hasFocus(holder.current) && focusCard() });
+    change.mutate(decision, {
+      onSuccess: ({ status }) => {
+        if (hasFocus(holder.current)) focusCard();
+        setOpenMode(undefined);
+        if (status !== "pending") return;
+        // The vote counted, and others are awaited.
+        setMode(undefined);
+        edit[1](undefined);
+      },
+    });
     // The pressed button is about to be disabled, which would lose the operator's place in the queue.
     if (holder.current?.querySelector("button:focus")) focusCard();
   }
@@ -46,11 +76,17 @@ export function Decide({ request, isGone }: { request: ApprovalRecord; isGone: b
     if (isDecided || change.status === "pending") return;
     change.reset();
     setMode(next);
+    setOpenMode(next);
+    takesFocus.current = true;
     if (!next) focusCard();
   }
-  const isFormReady = mode === "reject" || (mode === "edit" && details.data !== undefined);
   useEffect(() => {
-    if (isFormReady) holder.current?.querySelector<HTMLElement>("input, textarea, select")?.focus();
+    if (isDecided) unstoreDrafts(`${id} `);
+  }, [isDecided, id]);
+  const isFormReady = mode !== undefined && (mode !== "edit" || details.data !== undefined);
+  useEffect(() => {
+    if (isFormReady && takesFocus.current)
+      holder.current?.querySelector<HTMLElement>("input, textarea, select")?.focus();
   }, [isFormReady]);
 
   // Where no answer came, the decision may well be this operator's own.
@@ -69,13 +105,31 @@ export function Decide({ request, isGone }: { request: ApprovalRecord; isGone: b
     </button>
   );
   if (isDecided && !mode && !hasTyped) return footer(null);
+  if (!latest.can_decide && !isDecided && !mode) {
+    // Whoever has approved may still refuse, while others are awaited.
+    const hasApproved = latest.gates.some(({ approved_by }) => approved_by.includes(person?.email ?? operator));
+    const isOutsider = !can.includes("approve") && !hasApproved;
+    return (
+      <div ref={holder} className="stack">
+        {footer(
+          <div className="row waiting">
+            <Notice tone="plain">
+              {isOutsider && "This waits for someone who can approve it. "}
+              <Text>{latest.why_not ?? ""}</Text>
+            </Notice>
+            {hasApproved && reject}
+          </div>,
+        )}
+      </div>
+    );
+  }
   return (
     // biome-ignore lint/a11y/noStaticElementInteractions: Escape comes up from the form's own controls.
     <div ref={holder} className="stack" onKeyDown={({ key }) => key === "Escape" && switchTo(undefined)}>
       {mode === "reject" && (
         <Form onSubmit={(field) => decide({ reason: field("reason") })}>
           <Field label="Reason" hint="The caller is told this.">
-            <input name="reason" required autoComplete="off" />
+            <input name="reason" required autoComplete="off" {...reason} />
           </Field>
           {footer(
             <Buttons onCancel={() => switchTo(undefined)}>
@@ -91,7 +145,9 @@ export function Decide({ request, isGone }: { request: ApprovalRecord; isGone: b
           {({ schema }) => (
             <ArgumentsForm
               schema={schema}
-              initial={isJsonObject(request.arguments) ? request.arguments : {}}
+              initial={argumentsOf(request)}
+              descriptions={request.descriptions}
+              draft={edit}
               detail={change.error?.detail}
               onSubmit={(args) => decide({ arguments: args })}
             >
@@ -104,6 +160,16 @@ export function Decide({ request, isGone }: { request: ApprovalRecord; isGone: b
           )}
         </Loaded>
       )}
+      {mode === "grant" && (
+        <Form onSubmit={(field) => decide({ grant: grantTermsOf(field) })}>
+          <GrantFields request={request} />
+          {footer(
+            <Buttons onCancel={() => switchTo(undefined)}>
+              <Submit of={change}>Approve and grant</Submit>
+            </Buttons>,
+          )}
+        </Form>
+      )}
       {!mode && kind === "question" && (
         <Form onSubmit={(field) => decide({ answer: field("answer") })}>
           <Field label="Answer">
@@ -114,6 +180,7 @@ export function Decide({ request, isGone }: { request: ApprovalRecord; isGone: b
               aria-keyshortcuts="a"
               onClick={({ currentTarget }) => currentTarget.focus()}
               onInput={() => setTyped(true)}
+              {...answer}
             />
           </Field>
           {footer(
@@ -141,6 +208,9 @@ export function Decide({ request, isGone }: { request: ApprovalRecord; isGone: b
               <Pencil /> Edit
             </button>
             {reject}
+            <button type="button" className="quiet" disabled={change.isPending} onClick={() => switchTo("grant")}>
+              <Ticket /> Leave a grant
+            </button>
           </div>,
         )}
     </div>

@@ -8,9 +8,9 @@ import { exactTime } from "../../ui/format.ts";
 import { Facts, Page, Panel } from "../../ui/page.tsx";
 import { Loaded } from "../../ui/states.tsx";
 import { Text } from "../../ui/text.tsx";
-import { OutcomeView, Value } from "../../ui/value.tsx";
+import { OutcomeView } from "../../ui/value.tsx";
 import { RequestCard } from "./card.tsx";
-import { useQueueKeys } from "./keys.ts";
+import { useQueueKeys } from "./keys.tsx";
 
 /** Where a notification's link leads. */
 export function RequestPage({ id }: { id: string }): ReactNode {
@@ -42,7 +42,6 @@ export function RequestPage({ id }: { id: string }): ReactNode {
                   Id: <code>{request.id}</code>,
                 }}
               />
-              {request.edited_arguments !== null && <Value label="Edited arguments" of={request.edited_arguments} />}
               {request.outcome && request.kind === "call" && <OutcomeView outcome={request.outcome} />}
             </Panel>
           </>

@@ -51,7 +51,7 @@ export function CallsPage(): ReactNode {
       <search className="filters">
         <SearchBox filters={filters} label="Search calls" placeholder="Search ids and arguments" />
         <NameFilter filters={filters} name="tool" label="Tool" route="tools" />
-        <NameFilter filters={filters} name="caller" label="Caller" route="tokens" />
+        <NameFilter filters={filters} name="caller" label="Caller" route={can.manage ? "tokens" : undefined} />
         {(can.audit || filter.person) && (
           <NameFilter filters={filters} name="person" label="Person" route={can.manage ? "people" : undefined} />
         )}
