@@ -2,12 +2,16 @@ import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { z } from "zod";
+import { openCore } from "../../src/gateway/core.ts";
 import { coreOf } from "../../src/gateway/gateway.ts";
+import { examine } from "../../src/ops/doctor/doctor.ts";
 import { libraryActor } from "../../src/store/events.ts";
 import { askRefund, serveCompany } from "../admin/company.ts";
 import { folderWith, startGateway } from "../support/gateway.ts";
+import { callTool } from "../support/mcp.ts";
 import { buttonsOf, serveSlack, textOf } from "../support/slack.ts";
 import { freshSqlite } from "../support/stores.ts";
+import { anyTool } from "../support/tools.ts";
 import { startShop } from "./shop.ts";
 
 const rule = {
@@ -181,6 +185,17 @@ test("a caller's text stays text, redacted arguments stay out, and a cut is admi
   expect(shown).not.toMatch(/4111 1111|5500/);
 });
 
+test("a message leads with a new destination, unless that is redacted", async () => {
+  const input = z.object({ to: z.string(), bcc: z.string() });
+  const tools = [anyTool("send", { input, write: true, destinations: ["to", "bcc"], redact: ["bcc"] })];
+  const { slack, person } = await serveWithSlack({ tools });
+  const client = await (await person("asker", "support")).connect();
+  const { error } = await callTool(client, "send", { to: "new@example.net", bcc: "hidden@example.net" });
+  const text = textOf(await slack.messageOf(error.approval_id));
+  expect(text).toMatch(/^New destination: "new@example.net", in to\.\nNew destination: \[redacted\]/);
+  expect(text).not.toContain("hidden@");
+});
+
 test("while Slack fails, requests are made and decided; then it connects, posts and updates", async () => {
   const slack = await serveSlack();
   slack.failures = { "apps.connections.open": ["hang up", 503], "chat.postMessage": [429], "chat.update": [500] };
@@ -234,4 +249,25 @@ test("the app starts and stops as the config changes", async () => {
     await expect.poll(() => slack.sockets.size).toBe(connections);
   }
   expect(coreOf(gateway).settings().approvals.notify.slack).toBeUndefined();
+});
+
+test("doctor checks both tokens and the scopes, and posts nothing", async () => {
+  const slack = await serveSlack();
+  const good = slack.settings.slack;
+  async function findings(settings) {
+    const config = join(folderWith({ "toolkeep.yaml": configOf(settings) }), "toolkeep.yaml");
+    const all = await examine(config, openCore);
+    return all
+      .filter(({ subject }) => /slack|start-up/.test(subject))
+      .map(({ level, message }) => `${level} ${message}`)
+      .join("\n");
+  }
+  expect(await findings(good)).toMatch(/^ok The bot_token.*\nok The app_token/);
+  expect(await findings({ ...good, appToken: good.botToken, botToken: "xoxb-another-token" })).toMatch(
+    /^fail The bot_token .*invalid_auth.*\nfail The app_token .*starts with xapp-/,
+  );
+  expect(await findings({ ...good, channel: undefined })).toMatch(/^fail .*needs app_token, bot_token and channel/);
+  slack.scopes = "chat:write,users:read";
+  expect(await findings(good)).toMatch(/^fail The bot_token lacks users:read.email/);
+  expect([slack.messages, slack.sockets.size]).toEqual([[], 0]);
 });
