@@ -37,6 +37,22 @@ export async function withdrawnAmong({ db }: Store, callers: readonly Principal[
   return new Set(callers.filter(isWithdrawn));
 }
 
+/** What decides a person's roles, as a text that changes when that does. */
+export function membershipOf({ email, groups = [] }: { email?: string | null; groups?: readonly string[] }): string {
+  return JSON.stringify([email ?? null, groups]);
+}
+
+/** Each of these people's `membershipOf`, now. */
+export async function membershipsOf({ db }: Store, personIds: readonly string[]): Promise<[string, string][]> {
+  const people = await rowsById(personIds, (ids) =>
+    db.selectFrom("people").select(["id", "email", "groups", "lapsed_at"]).where("id", "in", ids).execute(),
+  );
+  return [...people.values()].map(({ id, email, groups, lapsed_at }) => [
+    id,
+    membershipOf({ email, groups: lapsed_at === null ? JSON.parse(groups) : [] }),
+  ]);
+}
+
 async function rowsById<Row extends { id: string }>(
   ids: readonly string[],
   read: (ids: string[]) => Promise<Row[]>,

@@ -1,6 +1,8 @@
 import { writeFileSync } from "node:fs";
 import { expect, test } from "vitest";
+import { serveCompany } from "../admin/company.ts";
 import { serveAdmin } from "../admin/support.ts";
+import { toolNames } from "../support/mcp.ts";
 import { codeOf } from "../support/tools.ts";
 import { business } from "./support.ts";
 
@@ -110,4 +112,20 @@ test("a call is tried, and the trail replayed under a draft, with nothing run or
   expect((await api("POST policy/replay", {})).body.changed).toEqual([]);
   expect((await api("POST policy/replay", { since: "7" })).status).toBe(400);
   expect(codeOf(await gateway.call("billing.refund", { amount: 2 }))).toBe("ok");
+});
+
+test("a person whose groups change is told that their tools have, and only a manager sees a tool's rules", async () => {
+  const rule = { name: "finance-only", tools: ["lookup"], when: '!("finance" in caller.roles)', effect: "deny" };
+  const { signedIn, api } = await serveCompany({ policy: { rules: [rule] } });
+  const ana = await signedIn("ana", "support");
+  const client = await ana.connect({ era: "2025" });
+  let listed = await toolNames(client);
+  expect(listed).not.toContain("lookup");
+  client.fallbackNotificationHandler = async () => {
+    listed = await toolNames(client);
+  };
+  await ana.moveTo("support", "finance");
+  await expect.poll(() => listed).toContain("lookup");
+  expect((await ana.api("tools/lookup")).body).not.toHaveProperty("rules");
+  expect((await api("tools/lookup")).body.rules).toEqual([{ name: rule.name, effect: "deny", when: rule.when }]);
 });

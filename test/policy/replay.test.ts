@@ -197,3 +197,47 @@ test("a row of store format 1 is decided only where the caller's facts cannot ma
   expect(await onRepo('args.owner == "dev"')).toEqual(["allow", "old_row", "allow"]);
   expect(await onRepo(noProduction.when)).toEqual(["allow", "old_row", "old_row"]);
 });
+
+test("a destination is known if this config lists it, or the caller had learned it by then", async () => {
+  const input = z.object({ to: z.string(), pin: z.int().optional() });
+  const relay = (_, ctx) => ctx.call("send", { to: "fixed@example.org" });
+  const tools = [
+    anyTool("send", { write: true, input, destinations: ["to"], redact: ["pin"] }),
+    anyTool("relay", { run: relay }),
+  ];
+  const policy = { destinations: { known: ["*@example.com"] } };
+  const { gateway, connect, under } = await recording({ tools, policy }, serveGateway);
+  const client = await connect();
+  const { approval_id } = (await callTool(client, "send", { to: "a@example.net" })).error;
+  await gateway.approvals.approve(approval_id, { by: "operator" });
+  await callTool(client, "approval_status", { approval_id, wait_s: 30 });
+  await callTool(client, "send", { to: "a@example.net", pin: 1 });
+  await callTool(client, "send", { to: "b@example.com", pin: 1 });
+  await gateway.call("send", { to: "c@example.org" });
+  await callTool(client, "relay");
+  const rest = ["allow", "allow", "allow"];
+  const withDestinations = (destinations) => under({ policy: { destinations } });
+  expect(await under()).toEqual(["approve", "allow", "allow", ...rest]);
+  expect(await withDestinations({ known: ["*@example.net"] })).toEqual([
+    "approve -> allow",
+    "allow",
+    "destination",
+    ...rest,
+  ]);
+  expect(await withDestinations({ ...policy.destinations, unknown: "deny" })).toEqual([
+    "approve -> deny",
+    "allow",
+    "allow",
+    ...rest,
+  ]);
+});
+
+test("a call that a grant let through needed approval", async () => {
+  const rules = [{ name: "ask", tools: ["billing.refund"], effect: "approve" }];
+  const { gateway, under, underRules } = await recording({ policy: { rules } });
+  const { approvalId } = (await gateway.call("billing.refund", { amount: 1 })).error;
+  await gateway.approvals.approve(approvalId, { by: "operator", grant: { forSeconds: 3600 } });
+  expect((await gateway.call("billing.refund", { amount: 2 })).ok).toBe(true);
+  expect(await under()).toEqual(["approve", "approve"]);
+  expect(await underRules()).toEqual(["approve -> allow", "approve -> allow"]);
+});

@@ -7,6 +7,7 @@ import { checkedBy } from "../fields.ts";
 const reservedNames = [
   "auto_approve",
   "destination",
+  "egress",
   "grant",
   "hitl_mode",
   "permissions",

@@ -2,6 +2,7 @@ import { createHash } from "node:crypto";
 import { type JsonObject, toJson } from "../../lib/json.ts";
 import { redactedMarker, type Scrubber } from "../../lib/secrets.ts";
 import type { Decision } from "../../model/decision.ts";
+import type { DestinationFact } from "../../model/destination.ts";
 import type { Invocation } from "../../model/invocation.ts";
 import { auditedJson } from "../../model/redact.ts";
 import type { Tool } from "../../model/tool.ts";
@@ -15,26 +16,49 @@ export interface PolicyFacts {
   validated?: JsonObject;
   /** What the tool's `when` function gave, and a digest of its code. */
   when_function?: { code: string; holds: boolean };
+  /** For each argument that names destinations, why each was known, in order. The values are in the arguments. */
+  destinations?: Record<string, (DestinationFact["known"] | "unknown")[]>;
+  /** A model chose the call, although it came through the library. */
+  by_model?: true;
 }
 
 /** Whether even a plain success has something to record. */
-export function hasPolicyFacts({ changes = noChanges, predicate }: Invocation): boolean {
-  return changes !== noChanges || predicate !== undefined;
+export function hasPolicyFacts(invocation: Invocation): boolean {
+  const { changes = noChanges, predicate, destinations } = invocation;
+  return (
+    changes !== noChanges || predicate !== undefined || destinations !== undefined || isByLibrarysModel(invocation)
+  );
+}
+
+function isByLibrarysModel({ entry, isForModel, run }: Invocation): boolean {
+  return entry === "library" && isForModel && !run;
 }
 
 /** `args` is the row's own JSON of the arguments. */
 export function policyFacts(
-  { tool, decision, changes, predicate }: Invocation,
+  invocation: Invocation,
   { hasRun, isDenied }: { hasRun: boolean; isDenied: boolean },
   args: string,
   secrets: Scrubber,
 ): PolicyFacts {
+  const { tool, decision, changes, predicate, destinations } = invocation;
   const isWanted = changes && !tool.traits.relays && (isDenied || changes !== noChanges);
   return {
     effect: decision?.effect ?? (hasRun && !tool.traits.isMissing ? "allow" : undefined),
     validated: isWanted ? auditedChanges(tool, changes, args.includes(redactedMarker), secrets) : undefined,
     when_function: predicate === undefined ? undefined : { code: whenFunctionDigest(tool), holds: predicate },
+    destinations: destinations && standingsOf(destinations.named, secrets),
+    by_model: isByLibrarysModel(invocation) || undefined,
   };
+}
+
+const maxDestinationsLength = 4096;
+
+function standingsOf(named: readonly DestinationFact[], secrets: Scrubber): PolicyFacts["destinations"] {
+  const byPath = new Map<string, string[]>();
+  for (const { path, known = "unknown" } of named) byPath.get(path)?.push(known) ?? byPath.set(path, [known]);
+  const json = JSON.stringify(Object.fromEntries(byPath));
+  return json.length > maxDestinationsLength ? undefined : JSON.parse(secrets.scrubJson(json));
 }
 
 /** A schema may have copied a redacted value to another argument, so beside one only its declared defaults are kept. */

@@ -11,11 +11,13 @@ import { capTier, type Principal, type Tier } from "../../model/principal.ts";
 import { rolesOf } from "../../model/roles.ts";
 import type { Tool } from "../../model/tool.ts";
 import { decide } from "../../policy/decide.ts";
+import { destinationFacts } from "../../policy/destinations/facts.ts";
 import { reachOf } from "../../policy/reach.ts";
 import { viewOf } from "../../policy/view.ts";
 import type { Catalogue } from "../../registry/catalogue.ts";
+import { mayHaveDestinations } from "../../registry/destinations/paths.ts";
 
-/** A call to ask the policy about: one over MCP, by a token with these roles and this tier. */
+/** A call to ask the policy about: one over MCP, by a new token with these roles and this tier. */
 export interface TrialCall {
   readonly tool: string;
   readonly arguments?: JsonObject;
@@ -49,7 +51,15 @@ export async function checkCall(trial: TrialCall, catalogue: Catalogue, settings
     const args = isBlank ? {} : (unwrap(checked) as JsonObject);
     const predicate = isBlank ? undefined : await askPredicate(tool, args, caller, notes);
     const { autoApprove: isAutoApproved } = settings.mcpProvider;
-    decision = decide(view.reach, tool, { caller, args, predicate, isAutoApproved, now: trial.now ?? new Date() });
+    const destinations = mayHaveDestinations(tool) ? destinationFacts(tool, args, settings) : undefined;
+    decision = decide(view.reach, tool, {
+      caller,
+      args,
+      predicate,
+      destinations,
+      isAutoApproved,
+      now: trial.now ?? new Date(),
+    });
   }
   const { effect, rules, message = null, gates = [] } = decision;
   return { effect, rules, message, gates, notes };

@@ -10,6 +10,7 @@ export const reasons = {
   unknown_token: "The caller's token is not in this store.",
   tool_gone: "This config has no such tool, or its source is not running.",
   when_function: "It depends on the tool's when function, whose answer the row does not hold for the present code.",
+  destination: "The row does not say whether the caller knew one of the call's destinations.",
   invalid_arguments: "The call was refused before validation, and its arguments are not valid.",
   outer_call: "It depends on the call that made it, which is gone or cannot be decided.",
 } as const;

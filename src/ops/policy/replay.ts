@@ -11,9 +11,11 @@ import type { Tool } from "../../model/tool.ts";
 import { type CallFacts, decide, type OuterCall, outerCall, usesRule } from "../../policy/decide.ts";
 import { type Reach, reachOf, reachWithin } from "../../policy/reach.ts";
 import type { Catalogue } from "../../registry/catalogue.ts";
+import { mayHaveDestinations } from "../../registry/destinations/paths.ts";
 import { isManaged } from "../../registry/records.ts";
 import type { Store } from "../../store/store.ts";
 import { PastCallers } from "./callers.ts";
+import { pastDestinations } from "./destinations.ts";
 import { hides, type Reason } from "./gaps.ts";
 import {
   isApprovedRun,
@@ -42,6 +44,8 @@ export type Replayed = { id: string; tool: string; at: string; caller: string } 
 
 /** A call as it goes when everything that is not known turns out one way. */
 interface Outcome extends OuterCall {
+  readonly row: Recorded;
+  readonly parent?: Outcome;
   readonly reach: Reach;
   readonly decision: Decision;
 }
@@ -142,18 +146,25 @@ export class Replay {
     const outer = await this.#outerOf(row);
     if (!tool || (outer !== null && !outer?.bounds)) return undefined;
     const caller = await this.#callers.of(row);
-    const isGuarded = tool.rules !== undefined || tool.hitlMode !== "none";
+    const around = outer?.bounds;
+    const [loosestOuter, strictestOuter] = around ? outerBounds(around, tool) : [];
+    const isSteered = mayHaveDestinations(tool) && isByModel(row, loosestOuter);
+    const isGuarded = isSteered || tool.rules !== undefined || tool.hitlMode !== "none";
     const { args, gaps: missing } = isGuarded ? await recordedArguments(row, tool, settings) : { args: {}, gaps: [] };
     const gaps = [...missing, ...caller.gaps];
     const recorded = row.facts.when_function;
     const hasFunction = tool.when?.some((condition) => typeof condition === "function");
     const predicate = hasFunction && recorded?.code === whenFunctionDigest(tool) ? recorded.holds : undefined;
     const isPredicateUnknown = hasFunction && predicate === undefined;
+    const outermost = outermostOf(loosestOuter);
+    const past = isSteered
+      ? pastDestinations({ row, tool, args, gaps: missing, outermost: outermost?.row }, settings)
+      : {};
     let gapReason: Reason | undefined;
 
-    const outcome = (isStrict: boolean, who: Principal, within: Outcome | undefined, parent?: OuterCall): Outcome => {
+    const outcome = (isStrict: boolean, who: Principal, parent: Outcome | undefined): Outcome => {
       const origin = originOf(row, who, settings);
-      const reach = within ? reachWithin(within.tool, within.reach, origin, settings) : reachOf(origin, settings);
+      const reach = parent ? reachWithin(parent.tool, parent.reach, origin, settings) : reachOf(origin, settings);
       const evaluate: CallFacts["evaluate"] = (condition, input) => {
         const holds = condition.holdsDespite(input, (read) => gaps.some((gap) => hides(gap, read)));
         if (holds === undefined)
@@ -166,18 +177,18 @@ export class Replay {
         parent,
         now: new Date(row.started_at),
         predicate: predicate ?? isStrict,
+        destinations: isAnsweredFor(outermostOf(parent)) ? undefined : isStrict ? past.strictest : past.loosest,
         isAutoApproved: row.entry === "mcp" && settings.mcpProvider.autoApprove,
         evaluate: gaps.length > 0 ? evaluate : undefined,
       });
-      return { tool, reach, decision, parent, approval: approvalFor(decision, parent) };
+      return { row, tool, reach, decision, parent, approval: approvalFor(decision, parent) };
     };
 
-    const around = outer?.bounds;
-    const [loosestOuter, strictestOuter] = around ? outerBounds(around, tool) : [];
-    const loosest = outcome(false, caller.most, around?.loosest, loosestOuter);
+    const loosest = outcome(false, caller.most, loosestOuter);
+    gapReason ??= past.reason;
     const isCertain = !gapReason && !isPredicateUnknown && !caller.reason && !around?.reason;
     if (isCertain) return { loosest, strictest: loosest };
-    const strictest = outcome(true, caller.least, around?.strictest, strictestOuter);
+    const strictest = outcome(true, caller.least, strictestOuter);
     const isOutOfReach = decide(strictest.reach, tool).effect === "deny";
     const reason = (isOutOfReach && caller.reason) || gapReason || (isPredicateUnknown ? "when_function" : undefined);
     return { loosest, strictest, reason: reason ?? (around?.reason ? "outer_call" : caller.reason) };
@@ -197,6 +208,22 @@ function isRequest(row: Recorded): boolean {
   return recordedEffect(row) === "approve" && !row.facts.decided_by && !row.facts.grants;
 }
 
+function isByModel({ entry, run_id: runId, facts }: Recorded, parent: Outcome | undefined): boolean {
+  if (entry === "mcp" || runId !== null || facts.by_model) return true;
+  return parent !== undefined && (parent.tool.traits.relays === true || isByModel(parent.row, parent.parent));
+}
+
+/** The hand-written tool that got the model's arguments, among the calls above one. */
+function outermostOf(outer: Outcome | undefined): Outcome | undefined {
+  return outer && (outermostOf(outer.parent) ?? (outer.tool.traits.relays ? undefined : outer));
+}
+
+/** Whether the destinations of the calls below it go unjudged: a human approves it, or it declares that it has none. */
+function isAnsweredFor(outermost: Outcome | undefined): boolean {
+  if (!outermost) return false;
+  return (outermost.approval && !isGranted(outermost.row)) || outermost.tool.destinations?.declared?.length === 0;
+}
+
 function originOf(row: Recorded, caller: Principal, { agent }: Settings): CallOrigin {
   const run = row.run_id ? { id: row.run_id, callId: "", tools: [...(agent?.tools ?? []), "skill_read"] } : undefined;
   return { caller, entry: row.entry as Entry, run };
@@ -209,7 +236,7 @@ function approvalFor({ gates, rules }: Decision, parent: OuterCall | undefined):
 }
 
 /** The outer call at its most and its least helpful. Where it is in doubt, its approval may meet every gate, or none. */
-function outerBounds({ loosest, strictest, reason }: Bounds, inner: Tool): [OuterCall, OuterCall] {
+function outerBounds({ loosest, strictest, reason }: Bounds, inner: Tool): [Outcome, Outcome] {
   const isSettled = !reason || JSON.stringify(loosest.decision) === JSON.stringify(strictest.decision);
   if (isSettled) return [loosest, strictest];
   const gates = inner.rules?.flatMap(({ gate }) => gate ?? []);

@@ -13,9 +13,7 @@ import { type AdminEnv, bodyOf, jsonObject } from "../../../features/routes.ts";
 import { ToolError } from "../../../model/errors.ts";
 import { tiers } from "../../../model/principal.ts";
 import { describeProblem } from "../../../ops/overrides.ts";
-import { checkCall } from "../../../ops/policy/check.ts";
 import { catalogueUnder, refuseBadRules } from "../../../ops/policy/draft.ts";
-import { Replay } from "../../../ops/policy/replay.ts";
 import { type Change, counted, maxListed, noTotals, type ReplayTotals } from "../../../ops/policy/report.ts";
 import { type Actor, recordEvent } from "../../../store/events.ts";
 import type { AdminParts } from "../parts.ts";
@@ -107,6 +105,7 @@ export function policyRoutes(parts: AdminParts): Hono<AdminEnv> {
   async function replay(config: Config, from: Date | undefined, isUnwanted: () => boolean): Promise<ReplayRecord> {
     await parts.features.get(auditFeature).trail.flush();
     const catalogue = await catalogueUnder(config, parts);
+    const { Replay } = await import("../../../ops/policy/replay.ts");
     const calls = new Replay({ store, directory, catalogue, settings: config.settings }).since(from, isUnwanted);
     const totals = noTotals();
     const changed: Change[] = [];
@@ -127,6 +126,7 @@ export function policyRoutes(parts: AdminParts): Hono<AdminEnv> {
       const { yaml: draft, tier, ...trial } = bodyOf(c, checkBody);
       const config = await configWith(draft);
       const catalogue = await catalogueUnder(config, parts);
+      const { checkCall } = await import("../../../ops/policy/check.ts");
       return c.json(await checkCall({ ...trial, tier: tier ?? undefined }, catalogue, config.settings));
     })
     .post("/replay", needs("audit"), async (c) => {
