@@ -9,14 +9,18 @@ export type { GrantRecord } from "../../../src/features/approvals/grants/record.
 export type { QueueSummary } from "../../../src/features/approvals/listing.ts";
 export type { CallPage } from "../../../src/features/audit/calls.ts";
 export type { EventPage, EventRecord } from "../../../src/features/audit/events.ts";
+export type { Connection, StoredConnection } from "../../../src/features/connections/service.ts";
+export type { DestinationRecord } from "../../../src/features/destinations/known.ts";
 export type { ConnectedClient } from "../../../src/features/oauth-server/my-clients.ts";
 export type { TokenRecord } from "../../../src/identity/tokens.ts";
 export type { ServerEntry, ServerReport } from "../../../src/ops/mcp-servers.ts";
+export type { Verdict } from "../../../src/ops/policy/check.ts";
 export type { ToolDetails, ToolRecord } from "../../../src/registry/records.ts";
 // The server's own types, so that a change to an answer fails the type check here.
 export type { OverrideKeys, OverrideRecord } from "../../../src/server/admin/routes/overrides.ts";
 export type { Overview } from "../../../src/server/admin/routes/overview.ts";
 export type { PersonRecord } from "../../../src/server/admin/routes/people.ts";
+export type { PolicyRecord, ReplayRecord } from "../../../src/server/admin/routes/policy.ts";
 export type { RoleRecord } from "../../../src/server/admin/routes/roles.ts";
 export type { Status } from "../../../src/server/admin/routes/status.ts";
 export type { CreatedToken, TokenView } from "../../../src/server/admin/routes/tokens.ts";

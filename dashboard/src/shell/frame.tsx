@@ -20,6 +20,7 @@ export function Frame({ isOffline, children }: { isOffline: boolean; children: R
     pending_approvals: pending,
     held_tools: held,
     auto_approve: isUngated,
+    has_own_accounts: hasAccounts,
   } = useStatus();
   const [location] = useLocation();
   const main = useRef<HTMLElement>(null);
@@ -28,6 +29,8 @@ export function Frame({ isOffline, children }: { isOffline: boolean; children: R
   useEffect(() => {
     if (location === "/") return;
     scrollTo(0, 0);
+    // On a phone the links scroll sideways.
+    document.querySelector(".sidebar nav [aria-current]")?.scrollIntoView({ block: "nearest", inline: "center" });
     main.current?.focus({ preventScroll: true });
   }, [location]);
 
@@ -43,7 +46,7 @@ export function Frame({ isOffline, children }: { isOffline: boolean; children: R
         </div>
         <nav aria-label="Pages">
           {sections
-            .filter(({ paths }) => !missingAbilities(paths[0], can))
+            .filter(({ paths }) => !missingAbilities(paths[0], can) && (hasAccounts || paths[0] !== "connections"))
             .map(({ title, Icon, paths }) => (
               <Link
                 key={title}

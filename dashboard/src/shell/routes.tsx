@@ -10,9 +10,12 @@ import { RequestPage } from "../pages/approvals/request.tsx";
 import { CallPage } from "../pages/calls/call.tsx";
 import { CallsPage } from "../pages/calls/calls.tsx";
 import { RunPage } from "../pages/calls/run.tsx";
+import { ConnectionsPage } from "../pages/connections/connections.tsx";
 import { EventsPage } from "../pages/events/events.tsx";
 import { OverviewPage } from "../pages/overview/overview.tsx";
 import { PeoplePage } from "../pages/people/people.tsx";
+import { DestinationsPage } from "../pages/policy/destinations.tsx";
+import { PolicyPage } from "../pages/policy/policy.tsx";
 import { ServersPage } from "../pages/servers/servers.tsx";
 import { TokensPage } from "../pages/tokens/tokens.tsx";
 import { OverridesPage } from "../pages/tools/overrides.tsx";
@@ -49,6 +52,9 @@ export function Routes(): ReactNode {
       <Route path="/tools" component={ToolsPage} />
       <Route path="/tools/:name">{({ name }) => <ToolPage key={name} name={decoded(name)} />}</Route>
       <Route path="/overrides" component={OverridesPage} />
+      <Route path="/policy" component={PolicyPage} />
+      <Route path="/destinations" component={DestinationsPage} />
+      <Route path="/connections" component={ConnectionsPage} />
       <Route path="/servers" component={ServersPage} />
       <Route path="/people" component={PeoplePage} />
       <Route path="/tokens" component={TokensPage} />

@@ -31,6 +31,8 @@ export interface Status {
   held_tools: number;
   /** False until the first call that the operator may read is in the audit trail. */
   has_calls: boolean;
+  /** Whether any source uses people's own accounts. */
+  has_own_accounts: boolean;
   auto_approve: boolean;
   can_edit_config: boolean;
   can_add_stdio: boolean;
@@ -59,6 +61,7 @@ export function statusRoutes(parts: AdminParts): Hono<AdminEnv> {
       pending_approvals: await approvals.pendingCount(limitedTo(operator, "approve")),
       held_tools: changes.flat().length,
       has_calls: await new CallLog(parts.store, limitedTo(operator, "audit")).hasAny(),
+      has_own_accounts: [...settings.apis, ...settings.mcpServers].some(({ perUser }) => perUser),
       auto_approve: can.length > 0 && settings.mcpProvider.autoApprove,
       can_edit_config: canManage && parts.config.file !== undefined,
       can_add_stdio: canManage && mayRunPrograms(c, parts),

@@ -1,0 +1,87 @@
+import { type ReactNode, useId } from "react";
+import { tiers } from "../../../../src/model/principal.ts";
+import { request } from "../../api/client.ts";
+import { useChange, useRead } from "../../api/queries.ts";
+import type { ToolRow, Verdict } from "../../api/types.ts";
+import { parsed } from "../../ui/arguments/fields.ts";
+import { Field, type FieldReader, Form, Select, Submit } from "../../ui/form.tsx";
+import { Facts, Panel } from "../../ui/page.tsx";
+import { Notice, Problem } from "../../ui/states.tsx";
+import { Name, Text } from "../../ui/text.tsx";
+import { approversOf, EffectBadge } from "./effect.tsx";
+
+export interface RulesProps {
+  /** The draft to decide by, in place of the rules in force. */
+  draft: string | undefined;
+  /** The text of whichever rules decide. An answer is shown only while this stays the same. */
+  rules: string;
+}
+
+export function TrialPanel({ draft, rules }: RulesProps): ReactNode {
+  const tools = useRead<ToolRow[]>("tools").data ?? [];
+  const names = useId();
+  const check = useChange(async (field: FieldReader) => {
+    const verdict = await request<Verdict>("POST", "policy/check", {
+      tool: field("tool").trim(),
+      arguments: field("arguments").trim() ? parsed(field("arguments"), "The arguments") : undefined,
+      roles: field("roles").match(/[^\s,]+/g) ?? undefined,
+      tier: field("tier") || undefined,
+      yaml: draft,
+    });
+    return { verdict, rules };
+  });
+  return (
+    <Panel title={draft === undefined ? "Try a call" : "Try a call with the draft"}>
+      <Form onSubmit={check.mutate}>
+        <div className="fields">
+          <Field label="Tool">
+            <input name="tool" required className="name" autoComplete="off" list={names} />
+          </Field>
+          <Field label="The caller's roles" hint="Separated by commas.">
+            <input name="roles" autoComplete="off" />
+          </Field>
+          <Field label="The caller's tier">
+            <Select name="tier" blank="Default" options={tiers} />
+          </Field>
+        </div>
+        <datalist id={names}>
+          {tools.map(({ name }) => (
+            <option key={name} value={name} />
+          ))}
+        </datalist>
+        <Field label="Arguments as JSON">
+          <textarea name="arguments" className="name" rows={3} spellCheck={false} placeholder='{"amount": 20000}' />
+        </Field>
+        <div className="row">
+          <Submit of={check}>Check</Submit>
+          <span className="muted small">Nothing runs.</span>
+        </div>
+      </Form>
+      <div className="stack" aria-live="polite">
+        <Problem error={check.error} />
+        {check.data?.rules === rules && <VerdictView verdict={check.data.verdict} />}
+      </div>
+    </Panel>
+  );
+}
+
+function VerdictView({ verdict: { effect, rules, message, gates, notes } }: { verdict: Verdict }): ReactNode {
+  const needs = gates.map((gate) => `${gate.rule}: ${approversOf(gate)}`).join("\n");
+  return (
+    <>
+      <Facts
+        of={{
+          Effect: <EffectBadge effect={effect} />,
+          "Decided by": rules.length > 0 && <Name>{rules.join(", ")}</Name>,
+          Needs: needs && <Text>{needs}</Text>,
+          "The caller is told": message && <Text>{message}</Text>,
+        }}
+      />
+      {notes.map((note) => (
+        <Notice key={note} tone="info">
+          <Text>{note}</Text>
+        </Notice>
+      ))}
+    </>
+  );
+}
