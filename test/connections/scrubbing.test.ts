@@ -1,6 +1,7 @@
 import { expect, onTestFinished, test, vi } from "vitest";
 import { Secrets } from "../../src/lib/secrets.ts";
 import { trailOf } from "../support/features.ts";
+import { callTool, connect } from "../support/mcp.ts";
 import { anyTool } from "../support/tools.ts";
 import { startCompany } from "./company.ts";
 import { startTracker } from "./tracker.ts";
@@ -29,6 +30,23 @@ test.each(["pasted", "issued"])("a credential that was %s is in no result, log, 
     seen.push(await core.store.db.selectFrom(table).selectAll().execute());
   expect(gateway.logs.join()).toContain("Using [redacted]");
   expect(JSON.stringify(seen)).not.toContain(secret);
+});
+
+test("a question to the client quotes no pasted value", async () => {
+  const tracker = await startTracker();
+  const run = async (_, ctx) =>
+    ctx.ask(`Use ${(await ctx.credential("tracker")).token}?`, { type: "object", properties: {} });
+  const { person, mcpUrl } = await startCompany({ apis: [tracker.withFields()], tools: [anyTool("asks", { run })] });
+  const ann = await person("ann");
+  await ann.paste("anns-own-key");
+  const asked = [];
+  const prepare = (client) =>
+    client.setRequestHandler("elicitation/create", ({ params }) => asked.push(params.message) && { action: "decline" });
+  await callTool(
+    await connect(mcpUrl, { token: ann.token, capabilities: { elicitation: { form: {} } }, prepare }),
+    "asks",
+  );
+  expect(asked).toEqual(["Use [redacted]?"]);
 });
 
 test("basic authentication is scrubbed as it is sent, and a field that is no secret is not", async () => {

@@ -2,6 +2,7 @@ import { existsSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { sql } from "kysely";
 import { expect, test } from "vitest";
+import { AccountRecords } from "../../src/credentials/accounts/records.ts";
 import { StoredLogin } from "../../src/credentials/login/stored-login.ts";
 import { adapterFor } from "../../src/features/oauth-server/adapter.ts";
 import { SignIns } from "../../src/features/sign-in/sign-ins.ts";
@@ -11,8 +12,10 @@ import { Sessions } from "../../src/identity/sessions.ts";
 import { tool } from "../../src/index.ts";
 import { copyStoreTo } from "../../src/ops/store-copies.ts";
 import { Cipher } from "../../src/store/cipher.ts";
+import { libraryActor } from "../../src/store/events.ts";
 import { sealedTables } from "../../src/store/sealed-columns.ts";
 import { openStore } from "../../src/store/store.ts";
+import { accountFlowPlace } from "../../src/store/tables/accounts.ts";
 import { asking, calls, mockModel, quoting } from "../agent/support.ts";
 import { toolkeep } from "../support/cli.ts";
 import { folderWith, startGateway } from "../support/gateway.ts";
@@ -79,7 +82,17 @@ export function rotationContract(fresh) {
     const cut = await callTool(await connect((await first.listen(0)).mcpUrl, { token }), "large");
     await loginOn(coreOf(first).store).write({ tokens: { access_token: "an upstream's token" } });
     const session = await new Sessions(coreOf(first).store).open(id, 600);
-    await new SignIns(coreOf(first).store).save("per_1", "invitation", "a provider's refresh token");
+    const [access, credential] = [{ token: "an access token" }, { values: { token: "a person's token" } }];
+    await new SignIns(coreOf(first).store).save("per_1", "invitation", "a provider's refresh token", access);
+    const person = await coreOf(first).people.withEmail("ann@example.com");
+    await new AccountRecords(coreOf(first).store, "git").connect(person, "binding", credential, libraryActor);
+    const flow = {
+      hash: "h",
+      person_id: person.id,
+      expires_at: 0,
+      sealed: coreOf(first).store.cipher.seal("{}", accountFlowPlace("h")),
+    };
+    await coreOf(first).store.db.insertInto("account_flows").values(flow).execute();
     await clientsOn(coreOf(first).store).upsert("client", { client_name: "A client" });
     const signingKey = coreOf(first).store.cipher.derive("cookies");
     await first.close();
@@ -106,6 +119,9 @@ export function rotationContract(fresh) {
       expect((await loginOn(each).read()).tokens.access_token).toBe("an upstream's token");
       const signIns = new SignIns(each);
       expect(signIns.refreshTokenOf(await signIns.find("per_1"))).toBe("a provider's refresh token");
+      expect(signIns.accessTokenOf(await signIns.find("per_1"))).toEqual(access);
+      const accounts = new AccountRecords(each, "git");
+      expect(accounts.open((await accounts.find(person.id)).row)).toEqual(credential);
       expect(await clientsOn(each).find("client")).toEqual({ client_name: "A client" });
       expect(await new Sessions(each).find(session)).toBe(id);
     }

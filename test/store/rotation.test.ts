@@ -48,12 +48,18 @@ test("whatever encrypts is known to store only in listed columns, or not to stor
   const encrypting = readdirSync(src, { recursive: true }).filter(
     (file) => file.endsWith(".ts") && /\.seal\(|sealJson\(/.test(readFileSync(new URL(file, src), "utf8")),
   );
-  const notStored = ["features/oauth-server/consent.ts", "features/sign-in/provider-flow.ts", "server/mcp/calls.ts"];
+  const notStored = [
+    "features/oauth-server/consent.ts",
+    "features/sign-in/provider-flow.ts",
+    "server/mcp/calls.ts",
+    "features/connections/connect-routes.ts",
+  ];
   const listed = [
     ...["credentials/login/stored-login.ts", "features/catalogue/results/kept.ts", "identity/open-work.ts"],
     ...["features/agent/admission.ts", "features/agent/queue.ts", "features/approvals/queue.ts"],
     ...["features/approvals/ballots.ts", "features/approvals/claims.ts", "features/approvals/grants/store.ts"],
     ...["features/oauth-server/adapter.ts", "features/sign-in/sign-ins.ts"],
+    ...["credentials/accounts/records.ts", "features/connections/authorizations.ts"],
     ...["store/cipher.ts", "store/rotation.ts", "store/sealed.ts"],
   ];
   const advice = "List each column that a new file encrypts in store/sealed-columns.ts, then name the file here.";

@@ -65,7 +65,7 @@ export class Conversation implements Client {
       this.#send({
         jsonrpc: "2.0",
         method: "notifications/progress",
-        params: { progressToken, ...scrubbed(this.#parts, update) },
+        params: { progressToken, ...this.#scrubbed(update) },
       });
     };
   }
@@ -75,12 +75,12 @@ export class Conversation implements Client {
     const wanted = isModern ? meta?.[LOG_LEVEL_META_KEY] : (peer.session?.level ?? "info");
     const least = messageLevels.indexOf(wanted as MessageLevel);
     if (least < 0 || messageLevels.indexOf(level) < least) return;
-    const params = scrubbed(this.#parts, { level, logger: this.call.invocation.tool.name, data: message });
+    const params = this.#scrubbed({ level, logger: this.call.invocation.tool.name, data: message });
     this.#send({ jsonrpc: "2.0", method: "notifications/message", params });
   }
 
   async ask({ method, params = {}, key }: InputRequest): Promise<JsonObject> {
-    const request = { method, params: scrubbed(this.#parts, params), key };
+    const request = { method, params: this.#scrubbed(params), key };
     const { isModern, peer } = this.#exchange;
     const ability = abilityFor(request);
     const able = this.#abilities;
@@ -117,6 +117,10 @@ export class Conversation implements Client {
     setImmediate(() => {
       if (this.questions?.unanswered && !this.call.stopped) this.#endTurn?.(undefined);
     });
+  }
+
+  #scrubbed<Value extends object>(value: Value): Value {
+    return scrubbed(this.#parts, value, this.#exchange.peer.caller);
   }
 
   #send(message: JSONRPCMessage): void {
