@@ -11,7 +11,7 @@ const { openPage, signedIn } = useBrowser();
 const tools = `import { tool } from "toolkeep";
 const input = (properties) => ({ type: "object", properties });
 export const refund = tool({ name: "billing.refund", description: "Refunds.", write: true, input: input({ amount: { type: "number" } }), run: () => "done" });
-export const send = tool({ name: "mail.send", description: "Sends.", write: true, input: input({ to: { type: "string" } }), destinations: ["to"], run: () => "sent" });`;
+export const send = tool({ name: "mail.send", description: "Sends.", write: true, input: input({ to: { type: "string" }, subject: { type: "string" } }), destinations: ["to"], run: () => "sent" });`;
 
 async function open(config: string, files = {}) {
   const folder = folderWith({ "tools.js": tools, "toolkeep.yaml": `tools: [tools.js]\n${config}`, ...files });
@@ -62,17 +62,18 @@ policy:
 
 test("an operator finds a known destination and forgets it", async () => {
   const admin = await open("");
-  const send = () => callTool(admin.client, "mail_send", { to: "books@example.org" });
-  const { approval_id } = (await send()).error;
+  const send = (subject: string) => callTool(admin.client, "mail_send", { to: "books@example.org", subject });
+  const { approval_id } = (await send("First")).error;
   await toolkeep(admin.folder, ["approvals", "approve", approval_id], { reject: true });
   await callTool(admin.client, "approval_status", { approval_id, wait_s: 30 });
+  expect((await send("Second")).value).toBe("sent");
   const page = await signedIn(admin, "/destinations?q=books");
   await see(page, "Approved in a call to mail.send");
   expect(await problemsOf(page, "Destinations")).toEqual([]);
   await press(page, "Forget books@example.org");
   await press(page.getByRole("dialog"), "Forget");
   await see(page, "No destination matches");
-  expect((await send()).error.code).toBe("APPROVAL_PENDING");
+  expect((await send("Third")).error.code).toBe("APPROVAL_PENDING");
 });
 
 test("a person pastes a credential, and a manager sees and revokes the account without reading it", async () => {
