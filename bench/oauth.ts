@@ -1,13 +1,12 @@
 import { createHash, randomBytes } from "node:crypto";
 import { execa } from "execa";
 import { acceptInvitation, userAgent } from "../test/support/user-agent.ts";
-import { echoProject } from "./peers.ts";
+import { echoProject, guarded } from "./peers.ts";
 import { cli, type Server, startServer } from "./processes.ts";
 
 /** The echo gateway with the OAuth server on, and the headers of a client that an invited person has allowed. */
 export async function startOAuthGateway(): Promise<Server & { headers: Record<string, string> }> {
-  const roles = { staff: { members: ["*@example.com"], tier: "read_write" } };
-  const folder = echoProject(1, { auth: { oauth_server: true }, roles });
+  const folder = echoProject(1, { auth: { oauth_server: true }, ...guarded });
   const server = await startServer((port) => [cli, "serve", "--port", String(port)], folder);
   const { origin, port } = new URL(server.url);
   const invite = [cli, "people", "invite", "bench@example.com", "--port", port];

@@ -1,5 +1,6 @@
 import { copyFileSync } from "node:fs";
 import { join } from "node:path";
+import { roles, tenRules } from "./guards.ts";
 import { installed, root, type Server, scratch, startServer, startToolkeep } from "./processes.ts";
 
 const packages = [
@@ -32,6 +33,14 @@ export function startEchoGateway(tools: number, settings: object = {}): ReturnTy
   return startToolkeep(echoProject(tools, settings));
 }
 
+/** The role and the ten rules with which calls are measured. Destination control is on by default. */
+export const guarded = { roles, policy: { rules: tenRules(["echo_*", "write"]) } };
+
+/** That gateway with those guards, and a caller in that role. */
+export function startGuardedGateway(tools: number, settings: object = {}): ReturnType<typeof startToolkeep> {
+  return startToolkeep(echoProject(tools, { ...guarded, ...settings }), "staff");
+}
+
 /** That gateway's folder. */
 export function echoProject(tools: number, settings: object): string {
   const module = `import { tool } from "toolkeep";
@@ -59,7 +68,8 @@ export function startProxyingGateway(): ReturnType<typeof startToolkeep> {
     { name: "trusted", ...upstream, trust_annotations: true },
     { name: "untrusted", ...upstream },
   ];
-  return startEchoGateway(0, { mcp_servers: servers });
+  const rules = tenRules(["trusted.echo", "untrusted.echo"], "message");
+  return startGuardedGateway(0, { mcp_servers: servers, policy: { rules } });
 }
 
 /** mcp-proxy in front of the same server. */

@@ -80,15 +80,24 @@ export async function startServer(argsFor: (port: number) => string[], cwd: stri
   return { pid: Number(child.pid), url: `${origin}/mcp`, startMs: performance.now() - began, stop };
 }
 
-/** `toolkeep serve` on a project folder, with the headers of a new caller of tier `read_write`. */
-export async function startToolkeep(folder: string): Promise<Server & { headers: Record<string, string> }> {
-  const headers = await newCaller(folder);
+/** `toolkeep serve` on a project folder, with the headers of a new caller. */
+export async function startToolkeep(
+  folder: string,
+  role?: string,
+): Promise<Server & { headers: Record<string, string> }> {
+  const headers = await newCaller(folder, role);
   return { ...(await startServer((port) => [cli, "serve", "--port", String(port)], folder)), headers };
 }
 
-/** The headers of a new caller of tier `read_write`. */
-export async function newCaller(folder: string): Promise<Record<string, string>> {
-  const args = [cli, "tokens", "create", `bench-${Date.now()}`, "--tier", "read_write"];
+/** The headers of a new caller with a role, or else of tier `read_write`. */
+export async function newCaller(folder: string, role?: string): Promise<Record<string, string>> {
+  const args = [
+    cli,
+    "tokens",
+    "create",
+    `bench-${Date.now()}`,
+    ...(role ? ["--role", role] : ["--tier", "read_write"]),
+  ];
   return { authorization: `Bearer ${(await execa(process.execPath, args, { cwd: folder })).stdout}` };
 }
 

@@ -1,16 +1,16 @@
 import { startPostgres } from "../../test/support/postgres.ts";
 import { cpuPerRequest, type Load } from "../load.ts";
 import { startOAuthGateway } from "../oauth.ts";
-import { echoCall, startEchoGateway, startMcpProxy, startPeer, startProxyingGateway } from "../peers.ts";
+import { echoCall, startGuardedGateway, startMcpProxy, startPeer, startProxyingGateway } from "../peers.ts";
 import { afterSuite } from "../processes.ts";
 import { atMost, type Suite } from "../report.ts";
 
 const calls: Suite = async ({ quick }) => {
   const call = echoCall();
-  const [toolkeep, tmcp] = [await startEchoGateway(1), await startPeer("tmcp", 1)];
+  const [toolkeep, tmcp] = [await startGuardedGateway(1), await startPeer("tmcp", 1)];
   const postgres = await startPostgres();
   afterSuite(postgres.stop);
-  const replica = await startEchoGateway(1, { store: { url: `${postgres.origin}/postgres`, key: "k".repeat(32) } });
+  const replica = await startGuardedGateway(1, { store: { url: `${postgres.origin}/postgres`, key: "k".repeat(32) } });
   const proxying = await startProxyingGateway();
   const proxied = (server: Load["server"], name: string): Load => ({
     server,
@@ -22,7 +22,7 @@ const calls: Suite = async ({ quick }) => {
     "Toolkeep, a read": { server: toolkeep, ...call },
     "Toolkeep, a read, 2025 client": { server: toolkeep, ...call, era: "2025" },
     "Toolkeep, a read with an OAuth token": { server: await startOAuthGateway(), ...call },
-    "Toolkeep, a read among 1,000 tools": { server: await startEchoGateway(1000), ...call },
+    "Toolkeep, a read among 1,000 tools": { server: await startGuardedGateway(1000), ...call },
     "Toolkeep, a write": { server: toolkeep, ...echoCall("write") },
     "Toolkeep on PostgreSQL, a read": { server: replica, ...call },
     "Toolkeep on PostgreSQL, a write": { server: replica, ...echoCall("write") },
@@ -40,16 +40,17 @@ const calls: Suite = async ({ quick }) => {
   return {
     title: "A call",
     method:
-      "Server CPU for one call of an echo tool, at 16 connections: the median of interleaved rounds. Toolkeep checks a token, counts a rate limit, validates and audits to SQLite; a write's row is synced before it runs. The peers have no guard. A proxied call goes from a 2025 client to server-everything on stdio. The CPU of that server, and of PostgreSQL, is not counted.",
+      "Server CPU for one call of an echo tool, at 16 connections: the median of interleaved rounds. Toolkeep checks a token and its role, counts a rate limit, validates, evaluates ten rules, has destination control on and audits to SQLite; a write's row is synced before it runs. The peers have no guard. A proxied call goes from a 2025 client to server-everything on stdio. The CPU of that server, and of PostgreSQL, is not counted.",
     rows: Object.entries(cost).map(([server, µs]) => ({ server, µs, "× bare": µs / bare })),
     targets: [
       atMost("A read, over the SDK's call", read / cost["SDK v2"], 0.25),
       atMost("A read among 1,000 tools, over one among 2", cost["Toolkeep, a read among 1,000 tools"] / read, 1.2),
       atMost("An OAuth token's read, over a static token's", cost["Toolkeep, a read with an OAuth token"] / read, 1.1),
-      atMost("A read, over bare node:http", read / bare, 3),
+      atMost("A read, over bare node:http", read / bare, 2),
+      atMost("A write, over bare node:http", cost["Toolkeep, a write"] / bare, 3.5),
       atMost("A read, over the fastest peer's call", read / bestPeer, 0.5),
       atMost("A write, over the fastest peer's call", cost["Toolkeep, a write"] / bestPeer, 1),
-      atMost("A proxied read, over mcp-proxy's call", cost["Toolkeep, a proxied read"] / cost["mcp-proxy"], 1 / 3),
+      atMost("A proxied read, over mcp-proxy's call", cost["Toolkeep, a proxied read"] / cost["mcp-proxy"], 1 / 6),
       atMost("A proxied write, over mcp-proxy's call", cost["Toolkeep, a proxied write"] / cost["mcp-proxy"], 1 / 3),
     ],
   };
