@@ -1,6 +1,7 @@
-import { expect, test } from "vitest";
+import { expect, onTestFinished, test, vi } from "vitest";
 import { libraryActor } from "../../src/store/events.ts";
 import { callTool, connect } from "../support/mcp.ts";
+import { authorizationServer } from "./company-server.ts";
 import { company, personalServer } from "./personal.ts";
 import { healthOf } from "./support.ts";
 
@@ -59,6 +60,27 @@ test("a process ends when its account is replaced or revoked, or its person is d
   expect((await ann.call("up_whoami")).value.who).toBe("ann2");
   expect((await bob.call("up_whoami")).error).toMatchObject({ code: "FORBIDDEN", connect_url: expect.any(String) });
   expect(await bob.names()).toEqual(["up_connect"]);
+});
+
+test("a process is replaced when its token is refreshed, and a call in flight finishes on the old one", async () => {
+  const issuer = await authorizationServer();
+  const oauth = { authorizeUrl: `${issuer.url}/authorize`, tokenUrl: `${issuer.url}/token`, clientId: "toolkeep" };
+  const server = personalServer(undefined, { perUser: { oauth }, env: { TOKEN: "ann:${user.token}" } });
+  const { core, person } = await company({ mcpServers: [server.entry] });
+  const ann = await person("ann");
+  const { access_token: token, refresh_token: refreshToken } = issuer.issue("ann");
+  const renewAt = Date.now() + 60_000;
+  const credential = { values: { token }, refreshToken, renewAt, server: { ...oauth, scopes: [] } };
+  await core.accounts.require("up").connect(await core.people.find(ann.id), libraryActor, credential);
+  const slow = ann.call("up_whoami", { until: "go" });
+  await expect.poll(() => server.events("call").length, patient).toBe(1);
+
+  vi.setSystemTime(renewAt);
+  onTestFinished(() => void vi.useRealTimers());
+  const { pid } = (await ann.call("up_whoami")).value;
+  server.touch("go");
+  expect([(await slow).value.pid, pid, issuer.grants.length]).toEqual([...server.started(), 1]);
+  await expect.poll(server.alive, patient).toEqual([pid]);
 });
 
 test("at the cap the idlest process makes room, and one with a call in flight never does", async () => {

@@ -72,8 +72,8 @@ function answer({ running, log }: CallContext, look: (call: RunningCall) => Prom
   });
 }
 
-/** Its tier is `read`, but a client must not take it for a read if any tool behind it writes. */
+/** Its tier is `read`, but a client must not take it for a read if any tool behind it writes, or may for some person. */
 function annotationsOf({ tools, run }: AgentSettings, registry: Registry): JsonObject {
   const reached = viewOf(registry.catalogue, { tier: "admin", allowed: [], delegated: tools }).tools;
-  return { readOnlyHint: !run && !reached.some(({ writes }) => writes) };
+  return { readOnlyHint: !run && !reached.some(({ writes, traits }) => writes || traits.standsFor) };
 }

@@ -1,7 +1,7 @@
 import { missingKey } from "../../config/sections/agent.ts";
 import { toolNameOf } from "../../features/agent/tools.ts";
 import type { Host } from "../../features/feature.ts";
-import { nameMatcher } from "../../lib/glob.ts";
+import { mayBelongTo, nameMatcher } from "../../lib/glob.ts";
 import { didYouMean } from "../../lib/suggest.ts";
 import { type Finding, fail, ok, warn } from "./finding.ts";
 
@@ -10,13 +10,16 @@ export async function checkAgent({ settings, sources, registry, pipeline }: Host
   const { agent, auth } = settings();
   if (!agent) return [];
   await sources.started();
-  const { catalogue } = registry;
+  const catalogue = await registry.everyonesCatalogue();
   const name = toolNameOf(agent);
   const problem = missingKey(agent);
   const findings = [
     problem ? fail("agent", problem) : ok("agent", `${name} is set up for ${agent.model}, which was not asked.`),
   ];
-  for (const pattern of agent.tools.filter((each) => !catalogue.names.some(nameMatcher([each])))) {
+  const mayMatch = (pattern: string): boolean =>
+    catalogue.names.some(nameMatcher([pattern])) ||
+    [...catalogue.standIns.keys()].some((source) => mayBelongTo(pattern, source));
+  for (const pattern of agent.tools.filter((each) => !mayMatch(each))) {
     findings.push(
       warn("agent", `"${pattern}" in agent.tools matches no tool${didYouMean(pattern, catalogue.names) || "."}`),
     );

@@ -61,16 +61,25 @@ async function checkSources({ sources, registry, config }: Host): Promise<Findin
   const handWritten = tools.filter(({ origin }) => origin.kind === "code").length;
   return [
     ...(config.settings.tools.length > 0 ? [ok("tools", `The modules give ${counted(handWritten, "tool")}.`)] : []),
-    ...statuses.map(({ kind, name, state, message, tools: count }) => {
+    ...statuses.map(({ kind, name, state, message, summary, tools: count }) => {
       if (state === "off") return ok(name, "It is turned off.");
       if (state === "ready")
-        return (message ? warn : ok)(name, `It gives ${counted(count, "tool")}. ${message ?? ""}`.trim());
+        return (message ? warn : ok)(
+          name,
+          `${summary ? `It has per_user: ${summary}` : `It gives ${counted(count, "tool")}`}. ${message ?? ""}`.trim(),
+        );
       const remedy =
         kind === "upstream" ? `\`toolkeep mcp test ${name}\` shows more.` : "Correct its entry in the config.";
       return fail(name, `${message?.replace(/\.?$/, ".") ?? "It has not started."} ${remedy}`);
     }),
     ...config.off.map(({ section, name, message }) =>
       fail(name ?? fileKey(section), `It is off, as ${message}. Set that.`),
+    ),
+    ...(await registry.unseenGuards()).map((problem) =>
+      warn(
+        problem.rule ? "policy" : "overrides",
+        `${describeProblem(config, problem)} That is by what people have been listed so far.`,
+      ),
     ),
     ...clashes.map((clash) => warn("names", clash)),
     ...overrideProblems.map((problem) =>

@@ -48,6 +48,8 @@ export class Person {
   readonly #upstream: Upstream;
   readonly #relay: Relay;
   readonly #stops: (() => void)[];
+  /** A replaced account's connection may still be reading its list. */
+  readonly #accountIds = new WeakMap<Connection, string>();
   #accountId?: string;
   #listedAt = 0;
   #session?: Session;
@@ -233,6 +235,7 @@ export class Person {
     const session = new Session(this.#upstream, this.#parts.accounts, account, {
       isCalling: () => this.#calls > 0,
       prepare: async (connection) => {
+        this.#accountIds.set(connection, account.id);
         await this.notices.follow(connection);
         await this.relister.now(connection);
         this.#failure = undefined;
@@ -260,7 +263,7 @@ export class Person {
 
   async #read(connection: Connection): Promise<void> {
     const { settings, scrubber } = this.#upstream;
-    const accountId = this.#session?.account.id;
+    const accountId = this.#accountIds.get(connection);
     const listed = await readOffering(connection.client, settings);
     if (accountId === undefined || accountId !== this.#accountId || !connection.isOpen) return;
     // Operators see these lists in the differences of pins, and must not find a credential there.
