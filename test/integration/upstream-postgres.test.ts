@@ -7,6 +7,8 @@ import { startGateway } from "../support/gateway.ts";
 import { usePostgres } from "../support/postgres.ts";
 import { codeOf } from "../support/tools.ts";
 import { protectedServer } from "../upstream/authorization-server.ts";
+import { authorizationServer, companyServer } from "../upstream/company-server.ts";
+import { company, personalServer } from "../upstream/personal.ts";
 import { healthOf, namesOf, plainServer, settled } from "../upstream/support.ts";
 
 const freshDatabase = usePostgres();
@@ -45,4 +47,24 @@ test("on PostgreSQL, a server's era is remembered until the server is removed", 
   expect(await memo.recall()).toBe(true);
   await forgetUpstream(store, "up");
   expect(await memo.recall()).toBe(false);
+});
+
+test("on PostgreSQL, replicas share people's lists, pins and client", async () => {
+  const server = personalServer({ "*": { tools: { ping: "", add: "Adds." } } });
+  const issuer = await authorizationServer();
+  const remote = { name: "remote", url: `${(await companyServer(issuer)).url}/2026`, perUser: { oauth: {} } };
+  const options = { mcpServers: [server.entry, remote], store: { url: await freshDatabase(), key: "k".repeat(32) } };
+  const [here, there] = [await company(options), await company(options)];
+  const [ann, annThere] = [await here.connected("ann"), await there.person("ann")];
+  await ann.names();
+  server.change({ "*": { tools: { ping: "", add: "Adds.\0" } } });
+  await ann.call("up_ping", { notify: true });
+  await expect.poll(annThere.names, { timeout: 10_000 }).toEqual(["up_ping"]);
+  expect(await acceptChanges(there.core, "up")).toMatchObject([{ tool: "add", change: "changed" }]);
+  await expect.poll(ann.names, { timeout: 10_000 }).toEqual(["up_ping", "up_add"]);
+  expect((await there.core.registry.everyonesCatalogue()).find("up.add")).toBeDefined();
+
+  const discover = ({ core }) => core.accounts.require("remote").hooks.discover(`${here.url}/connect/remote/callback`);
+  await Promise.all([here, there].map(discover));
+  expect([issuer.registrations, server.started().length]).toEqual([1, 1]);
 });
