@@ -46,8 +46,8 @@ export default async function tokens(): Promise<Report> {
       ...[...model.spent].map(([what, spent]) => ({ What: `task: ${what}`, Tokens: spent })),
     ],
     targets: [
-      ...lists.map(({ name, folded }) => atMost(`The list and instructions for ${name}`, folded, 600, " tokens")),
-      atMost("The whole task", total, 2500, " tokens"),
+      ...lists.map(({ name, folded }) => atMost(`The list and instructions for ${name}`, folded, 400, " tokens")),
+      atMost("The whole task", total, 1600, " tokens"),
     ],
   };
 }
@@ -90,19 +90,20 @@ class Model {
     return text;
   }
 
-  /** Throws unless a search shows the tool, with every argument that will be used. */
-  async find(query: string, name: string, args: Arguments): Promise<void> {
+  /** Throws unless a search shows the tool, with every argument that will be used. Gives the meta-tool that runs it. */
+  async find(query: string, name: string, args: Arguments): Promise<string> {
     const { tools } = JSON.parse(await this.call("search_tools", { query }));
-    const shown = tools.find((tool: { name: string }) => tool.name === name)?.signature.match(/\w+/g) ?? [];
+    const hit = tools.find((tool: { name: string }) => tool.name === name);
+    const shown = hit?.signature?.match(/\w+/g) ?? [];
     const keysIn = (value: unknown): string[] =>
       typeof value === "object" ? Object.entries(value ?? {}).flatMap(([key, child]) => [key, ...keysIn(child)]) : [];
     const unseen = keysIn(args).find((key) => !shown.includes(key));
     if (unseen) throw new Error(`"${query}" did not show ${name} with ${unseen}: ${JSON.stringify(tools)}`);
+    return hit.readonly ? "call_readonly" : "call_tool";
   }
 
   async findAndCall(query: string, name: string, args: Arguments, select?: string, code?: string): Promise<string> {
-    await this.find(query, name, args);
-    return this.call("call_tool", { name, arguments: args, select }, code);
+    return this.call(await this.find(query, name, args), { name, arguments: args, select }, code);
   }
 }
 

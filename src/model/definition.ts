@@ -74,6 +74,8 @@ export interface ToolTraits {
   role?: "meta" | "status" | "agent";
   /** Its nested calls count as the caller's own, so they can ask for approval. */
   relays?: boolean;
+  /** The calls below it, at any depth, may only read. */
+  onlyReads?: boolean;
   /** A status tool is listed only beside a tool for which this holds. */
   accompanies?: (other: { hitlMode: HitlMode; traits: ToolTraits }, hasDestinations: () => boolean) => boolean;
   /** A skill's prompt or resource, which `expose_skills` governs in place of `expose_tools`. */

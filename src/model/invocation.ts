@@ -30,6 +30,8 @@ export interface ApprovalRef {
   readonly grants?: readonly string[];
   /** The gates that its votes satisfied. */
   readonly gates?: readonly Gate[];
+  /** It was asked for through `call_readonly`, so the calls that it makes may only read. */
+  readonly onlyReads?: boolean;
 }
 
 /** Where a call came from, for the audit trail. */

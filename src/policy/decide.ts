@@ -8,12 +8,8 @@ import type { Rule } from "../model/rule.ts";
 import type { Tool } from "../model/tool.ts";
 import { destinationDenial, destinationGate, notKnown, unknownDestinations } from "./destinations/gate.ts";
 import { type Reach, reachFor } from "./reach.ts";
+import { type OuterCall, readOnlyDenial } from "./read-only.ts";
 import { conditionInput, covers, listedName, standingDenials } from "./rules.ts";
-
-/** What the policy reads of the call whose handler made another. */
-export interface OuterCall extends Pick<Invocation, "tool" | "approval"> {
-  readonly parent?: OuterCall;
-}
 
 /** What the policy reads of a call whose arguments are valid. */
 export interface CallFacts extends Pick<Invocation, "caller" | "args" | "approval" | "destinations"> {
@@ -34,7 +30,7 @@ const allow: Decision = { effect: "allow", rules: [] };
  * its arguments. Without `call` it says only whether the tool is within reach, which is known before validation.
  */
 export function decide(reach: Reach, tool: Tool, call?: CallFacts): Decision {
-  const denied = denial(reachFor(tool, reach), tool);
+  const denied = denial(reachFor(tool, reach), tool) ?? readOnlyDenial(tool, call?.parent);
   if (denied || !call) return denied ?? standingDenial(reach, tool) ?? allow;
   return tool.rules || tool.hitlMode !== "none" || call.destinations ? decideCall(tool, call) : allow;
 }

@@ -53,11 +53,12 @@ describe("what the agent reaches", () => {
       "search_tools",
       "describe_tool",
       "call_tool",
+      "call_readonly",
       "run_code",
       "read_result",
       "approval_status",
     ]);
-    expect(systemIn(requests[0])).toContain("stock (100)");
+    expect(systemIn(requests[0])).toContain("Use search_tools for stock.");
     await gateway.approvals.approve(approvalId);
     expect((await status(runId)).value.answer).toMatch(/^\{"tools":\[\{"name":"refund".*\n\{"refund":\{"n":1\}\}$/);
   });

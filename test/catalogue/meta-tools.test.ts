@@ -18,6 +18,36 @@ describe("search_tools", () => {
     expect(tools[0].signature).toBe("(order_id:int) needs approval");
   });
 
+  test("gives a model less of the lower hits, unless it sets a limit, and gives a program all", async () => {
+    const { gateway, model } = await open();
+    await gateway.register(tool({ name: "erp.op_17", description: "Archive old orders.", write: true, run() {} }));
+    const query = "refund an order";
+    const brief = (await model.call("search_tools", { query })).data.tools;
+    expect(brief[0]).toEqual({
+      name: "orders.refund",
+      description: "Refund an order",
+      signature: "(order_id:int) needs approval",
+    });
+    expect(brief.slice(1).toSorted((a, b) => a.name.localeCompare(b.name))).toEqual([
+      { name: "erp.op_17", description: "Archive old orders" },
+      { name: "orders.create" },
+      { name: "orders.get", readonly: true },
+      { name: "orders.list", readonly: true },
+    ]);
+    const whole = (await gateway.call("search_tools", { query })).value.tools;
+    expect(whole).toEqual(
+      brief.map((hit) => ({ description: expect.any(String), signature: expect.any(String), ...hit })),
+    );
+    expect((await model.call("search_tools", { query, limit: 5 })).data.tools).toEqual(whole);
+  });
+
+  test("gives the signature of a second hit that is as good as the first", async () => {
+    const twins = ["eu", "us"].map((at) => tool({ name: `${at}.weather`, description: "Get the weather.", run() {} }));
+    const { model } = await open({ tools: twins });
+    const { tools } = (await model.call("search_tools", { query: "weather" })).data;
+    expect(tools.map(({ signature }) => signature)).toEqual(["()", "()"]);
+  });
+
   test("finds only what the caller may use", async () => {
     const { gateway } = await open();
     const found = async (caller, query) =>

@@ -5,12 +5,13 @@ import { sourceTool } from "../../src/model/definition.ts";
 import { anyTool } from "../support/tools.ts";
 import { modelOf, namesOf, openGateway, shop, tokensOf } from "./support.ts";
 
-const metaTools = ["search_tools", "describe_tool", "call_tool", "run_code", "read_result"];
+const metaTools = ["search_tools", "describe_tool", "call_tool", "call_readonly", "run_code", "read_result"];
 const shopTools = ["orders_get", "orders_list", "orders_create", "orders_refund"];
 
 const many = (source, count, options = {}) =>
   Array.from({ length: count }, (_, n) => anyTool(`${source}.op_${n}`, options));
 const listOf = async (gateway, caller = {}) => await (await modelOf(gateway, caller)).list();
+const searchIn = (list) => entryOf(list, "search_tools").description;
 const entryOf = ({ tools }, name) => tools.find((tool) => tool.name === name);
 
 async function open(surface, sources = {}, options = {}) {
@@ -45,20 +46,21 @@ describe("auto", () => {
     expect([flat.instructions, namesOf(flat).includes("big_op_75")]).toEqual([undefined, true]);
     const folded = await listOf(await open("auto", { big: many("big", 77) }));
     expect(namesOf(folded)).toEqual([...metaTools, ...shopTools, "approval_status"]);
-    expect(folded.instructions).toContain("big (77).");
+    expect([folded.instructions, searchIn(folded)]).toEqual(["Use search_tools for big.", "Find big tools by action."]);
   });
 
   test("folds sources until the rest fits, and a folded tool can be called by name", async () => {
     const gateway = await open("auto", { small: many("small", 30), big: many("big", 90), mid: many("mid", 60) });
     const list = await listOf(gateway);
-    expect(list.instructions).toContain("big (90), mid (60).");
+    expect(searchIn(list)).toBe("Find big, mid tools by action.");
     expect(namesOf(list)).toContain("small_op_0");
     expect((await (await modelOf(gateway)).call("big_op_3", { a: 1 })).data).toEqual({ a: 1 });
   });
 
-  test("counts and names only what the caller may use", async () => {
+  test("names only what the caller may use", async () => {
     const gateway = await open("auto", { hr: many("hr", 200, { admin: true }), big: many("big", 100) });
-    expect((await listOf(gateway)).instructions).toMatch(/: big \(100\)\.$/);
+    const list = await listOf(gateway);
+    expect([searchIn(list), list.instructions]).toEqual(["Find big tools by action.", "Use search_tools for big."]);
     expect(await listOf(gateway, { tools: ["big.op_1"] }).then(namesOf)).toEqual(["big_op_1", "read_result"]);
   });
 });
@@ -67,7 +69,7 @@ describe("search", () => {
   test("is what a model reads, within its token budget", async () => {
     const list = await listOf(await open("search"));
     expect(list).toMatchSnapshot();
-    expect(tokensOf(list.tools) + tokensOf(list.instructions)).toBeLessThanOrEqual(520);
+    expect(tokensOf({ tools: list.tools }) + tokensOf(list.instructions)).toBeLessThanOrEqual(400);
   });
 
   test("says of call_tool and run_code what is true for the caller", async () => {
@@ -118,7 +120,7 @@ describe("grouped", () => {
     expect(await help()).toEqual({
       group: "orders",
       actions: [
-        { action: "get", description: "Get an order", signature: "(order_id:int)" },
+        { action: "get", description: "Get an order", signature: "(order_id:int)", readonly: true },
         { action: "create", description: "Place an order", signature: "(sku, card?, speed?:slow|fast)" },
       ],
     });

@@ -12,6 +12,7 @@ const reservedNames = [
   "hitl_mode",
   "permissions",
   "preview",
+  "read_only",
   "risk",
   "uses",
   "when",

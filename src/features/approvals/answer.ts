@@ -19,7 +19,7 @@ export function answerFor(approval: Approval, now: number): Outcome {
 function answerByStatus(approval: Approval, now: number): Outcome {
   const { id: approvalId, status, row } = approval;
   const facts = { approvalId, status };
-  const poll = `Call approval_status with this approval_id to get the outcome; wait_s: 45 waits for it.`;
+  const poll = "Call approval_status with wait_s: 45 for the outcome.";
   switch (status) {
     case "pending": {
       const { destinations = [] } = approval.call;

@@ -31,6 +31,8 @@ export interface GatedCall {
   destinations?: readonly UnknownDestination[];
   /** It is `ask_human`: the operator gives an answer. */
   isQuestion: boolean;
+  /** It was made through `call_readonly`. */
+  onlyReads?: boolean;
   /** What the policy asked for when the call was made. */
   gates?: readonly Gate[];
 }

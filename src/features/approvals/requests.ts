@@ -8,6 +8,7 @@ import { ownerKey, type Principal } from "../../model/principal.ts";
 import { Result } from "../../model/result.ts";
 import type { RunningCall } from "../../pipeline/call.ts";
 import type { Pipeline } from "../../pipeline/pipeline.ts";
+import { onlyReads } from "../../policy/read-only.ts";
 import type { Tables } from "../../store/format.ts";
 import type { Store } from "../../store/store.ts";
 import { approvalsTopic } from "../../store/tables/approvals.ts";
@@ -143,7 +144,18 @@ function waitSecondsOf({ tool, run }: Invocation): number {
   return tool.hitlMode === "wait" && !run ? maxHoldSeconds : 0;
 }
 
-function gatedCall({ id, caller, entry, sender, run, select, tool, sentJson, decision }: Invocation): GatedCall {
+function gatedCall({
+  id,
+  caller,
+  entry,
+  sender,
+  run,
+  select,
+  tool,
+  sentJson,
+  decision,
+  parent,
+}: Invocation): GatedCall {
   return {
     callId: id,
     caller,
@@ -157,6 +169,7 @@ function gatedCall({ id, caller, entry, sender, run, select, tool, sentJson, dec
     schema: tool.input.original,
     redact: tool.definition.redact ?? [],
     isQuestion: tool.traits.asksHuman === true,
+    onlyReads: onlyReads(parent) || undefined,
     gates: decision?.gates,
     destinations: decision?.destinations,
   };

@@ -133,7 +133,8 @@ export class Runner {
       return false;
     }
     const decidedBy = tally.deciders || (claimed.row.decided_by ?? "");
-    const ref = { id, decidedBy, answer: decision.answer, requestCallId: asked.callId, gates: tally.gates };
+    const { callId: requestCallId, onlyReads } = asked;
+    const ref = { id, decidedBy, answer: decision.answer, requestCallId, gates: tally.gates, onlyReads };
     const claim: Claim = { approval: claimed, tally };
     this.#claims.set(ref, claim);
     const call = begin({

@@ -12,7 +12,7 @@ export function approvalStatusTool(requests: Requests, queue: ApprovalQueue): To
   return sourceTool(
     {
       name: "approval_status",
-      description: "Get the outcome of an APPROVAL_PENDING call. cancel withdraws it.",
+      description: "Get a pending call's outcome.",
       input: z.object({
         approval_id: z.string(),
         wait_s: z.number().min(0).max(maxHoldSeconds).optional(),

@@ -5,6 +5,7 @@ import { KeptResults } from "./results/kept.ts";
 import { Projector } from "./results/select.ts";
 import { smallResults } from "./results/stage.ts";
 import { type Dispatcher, listingOf } from "./surface.ts";
+import { callReadonlyTool } from "./tools/call-readonly.ts";
 import { callTool } from "./tools/call-tool.ts";
 import { describeTool } from "./tools/describe-tool.ts";
 import { dispatcherFor } from "./tools/dispatcher.ts";
@@ -20,6 +21,7 @@ export function catalogueFeature({ registry, pipeline, settings, store, secrets,
     searchTools,
     describeTool,
     callTool,
+    callReadonlyTool(dispatchersOf),
     runCodeTool(settings, secrets),
     readResultTool(kept, projector, settings),
   ]);

@@ -5,6 +5,7 @@ import { risks } from "../../model/gate.ts";
 import { compileSchema } from "../../model/schema/schema.ts";
 import type { Tool } from "../../model/tool.ts";
 import type { Listing } from "../../policy/listing.ts";
+import { mayChange } from "../../policy/read-only.ts";
 import type { View } from "../../policy/view.ts";
 import { mayHaveDestinations } from "../../registry/destinations/paths.ts";
 import { type Group, gather, isFoldable } from "./groups.ts";
@@ -33,19 +34,30 @@ export function listingOf(
       (!tool.traits.accompanies ||
         reached.some((other) => tool.traits.accompanies?.(other, () => mayHaveDestinations(other)))),
   );
+  // Where nothing writes, `call_tool` and the dispatchers are themselves annotated read-only.
+  const isMixed = reached.some(({ writes }) => writes) && !foldable.every(mayChange);
   const metaTools = view.tools
     .filter(({ name, traits }) => traits.role === "meta" && (runCode.enabled || name !== "run_code"))
+    .filter(({ traits }) => !traits.onlyReads || isMixed)
     .map((tool) => lean(tool.traits.relays ? standingFor(tool, reached) : tool));
   const reader = metaTools.filter(({ name }) => name === "read_result");
 
   const groups = dispatchers.flatMap((dispatcher) => listedDispatcher(dispatcher, view));
-  if (groups.length > 0) return { tools: [...groups, ...alwaysListed, ...reader], instructions: dispatchAdvice };
+  if (groups.length > 0) {
+    const forReads = metaTools.flatMap((tool) => (tool.traits.onlyReads ? { ...tool, description: groupReads } : []));
+    return { tools: [...groups, ...forReads, ...alwaysListed, ...reader], instructions: dispatchAdvice };
+  }
 
   const folded = surface === "search" ? foldable : surface === "auto" ? overflowOf(foldable) : [];
   if (folded.length > 0 || surface === "search") {
     const isFolded = new Set(folded);
-    const tools = [...metaTools, ...foldable.filter((tool) => !isFolded.has(tool)), ...alwaysListed];
-    return { tools, instructions: folded.length > 0 ? searchAdvice(folded) : undefined };
+    const sources = sourcesOf([...folded, ...foldable.filter(({ traits }) => traits.standsFor)]);
+    const named = metaTools.map((tool) =>
+      sources && tool.name === "search_tools" ? { ...tool, description: `Find ${sources} tools by action.` } : tool,
+    );
+    const others = alwaysListed.map((tool) => (tool.traits.role === "status" ? lean(tool) : tool));
+    const tools = [...named, ...foldable.filter((tool) => !isFolded.has(tool)), ...others];
+    return { tools, instructions: sources ? `Use search_tools for ${sources}.` : undefined };
   }
   const mayBeCut = reached.some(({ traits }) => traits.role !== "status");
   return { tools: [...foldable, ...alwaysListed, ...(mayBeCut ? reader : [])] };
@@ -62,11 +74,13 @@ function overflowOf(tools: readonly Tool[]): Tool[] {
 }
 
 /** A module's path would tell a model nothing, so hand-written tools and built-ins go by their groups. */
-function searchAdvice(folded: readonly Tool[]): string {
-  const sources = gather(folded, ({ origin, group }) => (/^(code|builtin)$/.test(origin.kind) ? group : origin.name));
-  const counted = [...sources].map(([name, tools]) => `${name} (${tools.length})`);
-  return `Unlisted tools are found with search_tools and run with call_tool. They belong to: ${firstOf(counted)}.`;
+function sourcesOf(tools: readonly Tool[]): string {
+  const names = tools.map(({ origin, group }) => (/^(code|builtin)$/.test(origin.kind) ? group : origin.name));
+  return firstOf([...new Set(names)]);
 }
+
+const groupReads =
+  "Run a group's help, or an action that help marks readonly. name is the group's tool, and arguments is {action, params}.";
 
 const dispatchAdvice =
   'A group\'s tool runs one action, with params as its arguments; select (JMESPath) keeps part of the result. The action "help" gives signatures, in which untyped arguments are strings. Its params are {query} to search the group, or {action} for a whole schema.';
@@ -89,7 +103,7 @@ function firstOf(names: readonly string[]): string {
 
 /** A copy of a relaying tool, with annotations that cover every tool that this caller can reach through it. */
 function standingFor(relay: Tool, reached: readonly Tool[]): Tool {
-  const writers = reached.filter(({ writes }) => writes);
+  const writers = relay.traits.onlyReads ? [] : reached.filter(({ writes }) => writes);
   const allDeny = (tools: readonly Tool[], hint: keyof Hints): false | undefined =>
     tools.length > 0 && tools.every(({ definition }) => definition.annotations?.[hint] === false) ? false : undefined;
   const annotations = {
@@ -104,15 +118,15 @@ function standingFor(relay: Tool, reached: readonly Tool[]): Tool {
   };
 }
 
-/** A copy that advertises its arguments' types and no bounds, since every conversation pays for this list. */
+/** A copy that advertises only its arguments' types, since every conversation pays for this list. Calls are checked in full. */
 function lean(tool: Tool): Tool {
-  const { properties, required } = tool.input.advertised;
+  const { properties } = tool.input.advertised;
   const types = Object.entries(properties ?? {}).map(([name, schema]) => [
     name,
     { type: isJsonObject(schema) ? schema.type : undefined },
   ]);
   return {
     ...tool,
-    input: compileSchema({ type: "object", properties: Object.fromEntries(types), required }, "input"),
+    input: compileSchema({ type: "object", properties: Object.fromEntries(types) }, "input"),
   };
 }

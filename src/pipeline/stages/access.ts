@@ -1,4 +1,5 @@
 import { Result } from "../../model/result.ts";
+import { readOnlyDenial } from "../../policy/read-only.ts";
 import type { Stage } from "../call.ts";
 
 const maxDepth = 8;
@@ -7,6 +8,8 @@ const maxDepth = 8;
 export const access: Stage = (invocation, next, { view }) => {
   const decision = view.decision(invocation.tool);
   if (decision.effect === "deny") return Result.denied(decision);
+  const denied = readOnlyDenial(invocation.tool, invocation.parent);
+  if (denied) return Result.denied(denied);
   if (invocation.depth > maxDepth) return Result.failure("FORBIDDEN", `Calls may nest at most ${maxDepth} deep.`);
   return next(invocation);
 };

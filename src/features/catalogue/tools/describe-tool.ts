@@ -8,7 +8,7 @@ import type { CallContext } from "../../../pipeline/call.ts";
 export const describeTool: ToolDefinition = sourceTool(
   {
     name: "describe_tool",
-    description: "Get a tool's whole schema.",
+    description: "Get a tool's arguments.",
     input: z.strictObject({ name: z.string() }),
     run({ name }, ctx: CallContext) {
       const { view } = ctx.running;

@@ -13,6 +13,7 @@ import { resolveTool } from "../../../registry/resolve.ts";
 import { summaryOf } from "../../../registry/summary.ts";
 import { findTools } from "../find.ts";
 import type { Group } from "../groups.ts";
+import { readonlyMark } from "../hits.ts";
 import { auditedWithout, relay, relaying } from "../relay.ts";
 import { signatureOf } from "../signature.ts";
 import { descriptionOf } from "./describe-tool.ts";
@@ -77,6 +78,7 @@ async function help(group: Group, view: View, { action, query }: HelpRequest): P
     action: actionOf.get(tool),
     description: summaryOf(tool.description),
     signature: signatureOf(tool, { room: helpRoom }),
+    ...readonlyMark(tool, view.catalogue),
   }));
   return { group: group.name, actions };
 }

@@ -10,8 +10,7 @@ export function runCodeTool(settings: () => Settings, secrets: Secrets): ToolDef
   return sourceTool(
     {
       name: "run_code",
-      description:
-        "Run an async JavaScript function body, to loop or chain calls. await call(name, args) gives a whole result or throws {code}. Return only what you need.",
+      description: "Run JavaScript to loop or chain await call(name, args). Return only what you need.",
       input: z.strictObject({ code: z.string() }),
       ...relaying,
       async run({ code }, ctx: CallContext) {
