@@ -4,6 +4,7 @@ import { type ApprovalTables, createApprovalTables } from "./tables/approvals.ts
 import { type AuditTables, createAuditTables } from "./tables/audit.ts";
 import { type ChangeTables, createChangeTables } from "./tables/changes.ts";
 import { createDestinationTables, type DestinationTables } from "./tables/destinations.ts";
+import { createEmbeddingTables, type EmbeddingTables } from "./tables/embeddings.ts";
 import { createEventTables, type EventTables } from "./tables/events.ts";
 import { createFeedTables, type FeedTables } from "./tables/feed.ts";
 import { migrateToFormat2 } from "./tables/format-2.ts";
@@ -30,6 +31,7 @@ export interface Tables
     AuditTables,
     ChangeTables,
     DestinationTables,
+    EmbeddingTables,
     EventTables,
     FeedTables,
     GrantTables,
@@ -88,5 +90,6 @@ export const migrations: readonly Migration[] = [
     createAccountTables,
     createUpstreamPeopleTables,
     createSlackTables,
+    createEmbeddingTables,
   ],
 ];

@@ -2,6 +2,7 @@ import type { Tables } from "./format.ts";
 import { placeOf } from "./sealed.ts";
 import { accountFlowPlace, accountPlace } from "./tables/accounts.ts";
 import { destinationPlace, historyPlace } from "./tables/destinations.ts";
+import { embeddingPlace } from "./tables/embeddings.ts";
 import { accessTokenPlace, refreshTokenPlace } from "./tables/sign-ins.ts";
 import { clientPlace, listPlace } from "./tables/upstream-people.ts";
 
@@ -38,6 +39,7 @@ export const sealedTables: readonly SealedTable[] = [
   ),
   sealed("destinations", ["id"], ["sealed"], ({ id }) => destinationPlace(id)),
   sealed("destination_history", ["id", "owner", "kind"], ["sealed"], historyPlace),
+  sealed("embeddings", ["id"], ["sealed"], ({ id }) => embeddingPlace(id)),
   sealed("upstream_lists", ["server", "digest"], ["sealed"], ({ server, digest }) => listPlace(server, digest)),
   sealed("upstream_clients", ["server", "target"], ["sealed"], ({ server, target }) => clientPlace(server, target)),
   sealed("sign_ins", ["person_id"], ["sealed", "sealed_access"], ({ person_id }, column) =>

@@ -58,7 +58,7 @@ describe("what the agent reaches", () => {
       "read_result",
       "approval_status",
     ]);
-    expect(systemIn(requests[0])).toContain("Use search_tools for stock.");
+    expect(systemIn(requests[0])).toContain("Use search_tools for general, stock.");
     await gateway.approvals.approve(approvalId);
     expect((await status(runId)).value.answer).toMatch(/^\{"tools":\[\{"name":"refund".*\n\{"refund":\{"n":1\}\}$/);
   });

@@ -42,7 +42,9 @@ describe("search_tools", () => {
   });
 
   test("gives the signature of a second hit that is as good as the first", async () => {
-    const twins = ["eu", "us"].map((at) => tool({ name: `${at}.weather`, description: "Get the weather.", run() {} }));
+    const twins = ["north", "south"].map((at) =>
+      tool({ name: `${at}.weather`, description: "Get the weather.", run() {} }),
+    );
     const { model } = await open({ tools: twins });
     const { tools } = (await model.call("search_tools", { query: "weather" })).data;
     expect(tools.map(({ signature }) => signature)).toEqual(["()", "()"]);

@@ -1,4 +1,5 @@
 import { describe, expect, test } from "vitest";
+import { z } from "zod";
 import { listedTokens } from "../../src/features/catalogue/tokens.ts";
 import { coreOf } from "../../src/gateway/gateway.ts";
 import { sourceTool } from "../../src/model/definition.ts";
@@ -74,7 +75,7 @@ describe("search", () => {
 
   test("says of call_tool and run_code what is true for the caller", async () => {
     const gateway = await open("search", {
-      pad: [anyTool("pad.add", { write: true, annotations: { destructiveHint: false } })],
+      pad: [anyTool("pad.add", { input: z.strictObject({}), write: true, annotations: { destructiveHint: false } })],
     });
     const hints = async (caller) => {
       const list = await listOf(gateway, caller);

@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { seconds, sourceName } from "../fields.ts";
+import { httpUrl, optionalParts, seconds, secret, sourceName } from "../fields.ts";
 
 const mebibyte = 1024 * 1024;
 
@@ -8,7 +8,27 @@ const group = z.strictObject({
   tools: z.array(z.string().min(1)).min(1).describe("Its tools, by dotted name or glob."),
 });
 
+const prefix = z.string().max(100).default("");
+
+const embeddings = z
+  .strictObject({
+    baseUrl: httpUrl().describe("Where the OpenAI-compatible API is. It usually ends in `/v1`."),
+    model: z.string().min(1).describe("The embedding model's name there."),
+    apiKey: secret().optional().describe("Sent as a bearer token. Default: none."),
+    dimensions: z.int().positive().optional().describe("Asks for shorter vectors, from a model that offers them."),
+    queryPrefix: prefix.describe("Put before each query, for a model that was trained with a prefix."),
+    toolPrefix: prefix.describe("Put before each tool's text."),
+    timeoutSeconds: seconds().max(20).default(1).describe("How long a search waits for the endpoint."),
+    batchSize: z.int().min(1).max(256).default(32).describe("How many tools one request embeds."),
+  })
+  .register(optionalParts);
+
+export type EmbeddingSettings = z.output<typeof embeddings>;
+
 export const catalogueSections = {
+  embeddings: embeddings
+    .optional()
+    .describe("An endpoint by which search also ranks by meaning. Queries and tools' descriptions are sent to it."),
   groups: z
     .record(sourceName(), group)
     .default({})

@@ -1,5 +1,6 @@
 import type { Catalogue } from "../../registry/catalogue.ts";
 import type { Feature, Host } from "../feature.ts";
+import { ToolFinder } from "./find.ts";
 import { groupsOf } from "./groups.ts";
 import { KeptResults } from "./results/kept.ts";
 import { Projector } from "./results/select.ts";
@@ -14,11 +15,13 @@ import { runCodeTool } from "./tools/run-code.ts";
 import { searchTools } from "./tools/search-tools.ts";
 
 /** All that keeps a large catalogue cheap for a model: the meta-tools, the surfaces and small results. */
-export function catalogueFeature({ registry, pipeline, settings, store, secrets, log }: Host): Feature {
+export function catalogueFeature(host: Host): Feature {
+  const { registry, pipeline, settings, store, secrets, log } = host;
+  const finder = new ToolFinder(host);
   const kept = new KeptResults(store, () => settings().results, log);
   const projector = new Projector();
   registry.offer({ kind: "system", name: "meta-tools" }, [
-    searchTools,
+    searchTools(finder),
     describeTool,
     callTool,
     callReadonlyTool(dispatchersOf),
@@ -32,7 +35,8 @@ export function catalogueFeature({ registry, pipeline, settings, store, secrets,
     const { mcpProvider, groups } = settings();
     if (mcpProvider.surface !== "grouped") return [];
     const dispatchers =
-      made.get(catalogue) ?? groupsOf(catalogue, groups).map((group) => ({ group, tool: dispatcherFor(group) }));
+      made.get(catalogue) ??
+      groupsOf(catalogue, groups).map((group) => ({ group, tool: dispatcherFor(group, finder) }));
     made.set(catalogue, dispatchers);
     return dispatchers;
   }
@@ -42,6 +46,9 @@ export function catalogueFeature({ registry, pipeline, settings, store, secrets,
 
   return {
     stages: { observe: [smallResults(kept, projector, settings)] },
-    close: () => projector.close().then(() => kept.close()),
+    apply: () => finder.apply(),
+    serve: () => finder.serve(),
+    prune: () => finder.prune(),
+    close: () => Promise.all([finder.close(), projector.close().then(() => kept.close())]),
   };
 }

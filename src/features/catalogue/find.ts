@@ -1,19 +1,82 @@
 import type { Tool } from "../../model/tool.ts";
+import type { RunningCall } from "../../pipeline/call.ts";
 import type { Catalogue } from "../../registry/catalogue.ts";
 import { isManaged } from "../../registry/records.ts";
 import type { Found, ToolIndex } from "../../registry/search/tool-index.ts";
+import type { Host } from "../feature.ts";
+import { EmbeddingCache } from "./embeddings/cache.ts";
+import { fusedHits } from "./embeddings/fusion.ts";
+import type { SemanticSearch } from "./embeddings/semantic-search.ts";
 
 /** One index serves every caller of a catalogue. It is made at the first search. */
 const indexes = new WeakMap<Catalogue, Promise<ToolIndex>>();
 
-/** The tools that best answer a request, among those that `admits` lets through. */
-export async function findTools(
-  catalogue: Catalogue,
-  query: string,
-  limit: number,
-  admits: (tool: Tool) => boolean,
-): Promise<Found> {
-  return (await indexOf(catalogue)).search(query, limit, (tool) => catalogue.lists(tool) && admits(tool));
+/** Searches catalogues by words, and also by meaning where the config has an embeddings endpoint. */
+export class ToolFinder {
+  readonly #host: Host;
+  #embeddings?: { readonly settings: string; readonly search: Promise<SemanticSearch> };
+  #isServing = false;
+
+  constructor(host: Host) {
+    this.#host = host;
+  }
+
+  /** The caller's tools that best answer a request, among those that `isWanted` lets through. */
+  async find(
+    { view, invocation }: RunningCall,
+    query: string,
+    limit: number,
+    isWanted: (tool: Tool) => boolean = () => true,
+  ): Promise<Found> {
+    const { catalogue } = view;
+    const admits = (tool: Tool): boolean => catalogue.lists(tool) && isWanted(tool) && view.allows(tool);
+    const index = await indexOf(catalogue);
+    const semantic = await this.#embeddings?.search;
+    if (!semantic) return index.search(query, limit, admits);
+    const found = index.search(query, fusedHits, admits);
+    const scrubber = this.#host.secrets.of(invocation.caller.personId);
+    const hits = await semantic.rerank(found.hits, { catalogue, query, admits }, scrubber);
+    return { ...found, hits: hits.slice(0, limit) };
+  }
+
+  /** Puts the config's `embeddings` in force. */
+  async apply(): Promise<void> {
+    const { embeddings } = this.#host.settings();
+    const settings = JSON.stringify(embeddings);
+    const former = this.#embeddings;
+    if (settings === former?.settings) return;
+    this.#embeddings = embeddings && {
+      settings,
+      search: import("./embeddings/semantic-search.ts").then(
+        ({ SemanticSearch }) => new SemanticSearch(embeddings, this.#host),
+      ),
+    };
+    await Promise.all([(await former?.search)?.close(), this.#prepare()]);
+  }
+
+  /** From now on, tools are embedded as they come, and not at the first search. */
+  serve(): void {
+    this.#isServing = true;
+    this.#host.registry.subscribe(({ type }) => type === "changed" && void this.#prepare());
+    void this.#prepare();
+  }
+
+  /** Also keeps the vectors of a catalogue that nobody searches marked as used. */
+  async prune(): Promise<void> {
+    await this.#prepare();
+    await new EmbeddingCache(this.#host.store).prune();
+  }
+
+  async close(): Promise<void> {
+    const former = this.#embeddings;
+    this.#embeddings = undefined;
+    await (await former?.search)?.close();
+  }
+
+  async #prepare(): Promise<void> {
+    const { registry, secrets } = this.#host;
+    if (this.#isServing) (await this.#embeddings?.search)?.prepare(registry.catalogue, secrets);
+  }
 }
 
 function indexOf(catalogue: Catalogue): Promise<ToolIndex> {

@@ -7,11 +7,11 @@ import { success, unwrap } from "../../../model/outcome.ts";
 import { Result } from "../../../model/result.ts";
 import { compileSchema } from "../../../model/schema/schema.ts";
 import type { Tool } from "../../../model/tool.ts";
-import type { CallContext } from "../../../pipeline/call.ts";
+import type { CallContext, RunningCall } from "../../../pipeline/call.ts";
 import type { View } from "../../../policy/view.ts";
 import { resolveTool } from "../../../registry/resolve.ts";
 import { summaryOf } from "../../../registry/summary.ts";
-import { findTools } from "../find.ts";
+import type { ToolFinder } from "../find.ts";
 import type { Group } from "../groups.ts";
 import { readonlyMark } from "../hits.ts";
 import { auditedWithout, relay, relaying } from "../relay.ts";
@@ -24,7 +24,7 @@ const helpInput = compileSchema(z.strictObject({ action: z.string(), query: z.st
 const helpRoom = 160;
 
 /** The tool that stands for a group on the `grouped` surface. */
-export function dispatcherFor(group: Group): Tool {
+export function dispatcherFor(group: Group, finder: ToolFinder): Tool {
   const definition = sourceTool(
     {
       name: group.dispatcher,
@@ -35,7 +35,8 @@ export function dispatcherFor(group: Group): Tool {
         auditedWithout(["params"], async () => {
           const { view } = running;
           if (action !== "help") return relay(running, toolFor(action, group, view).name, params, select);
-          return new Result(success(await help(group, view, unwrap(await helpInput.check(params)) as HelpRequest)));
+          const request = unwrap(await helpInput.check(params)) as HelpRequest;
+          return new Result(success(await help(group, request, running, finder)));
         }),
     },
     { role: "meta", relays: true },
@@ -62,7 +63,13 @@ interface HelpRequest {
   query?: string;
 }
 
-async function help(group: Group, view: View, { action, query }: HelpRequest): Promise<JsonObject> {
+async function help(
+  group: Group,
+  { action, query }: HelpRequest,
+  call: RunningCall,
+  finder: ToolFinder,
+): Promise<JsonObject> {
+  const { view } = call;
   if (action) {
     const tool = toolFor(action, group, view);
     const refusal = view.refusal(tool);
@@ -72,7 +79,7 @@ async function help(group: Group, view: View, { action, query }: HelpRequest): P
   const actionOf = new Map([...actionsIn(group, view)].map(([name, tool]) => [tool, name]));
   if (actionOf.size === 0) throw new ToolError("NOT_FOUND", view.unknown(group.dispatcher));
   const tools = query
-    ? (await findTools(view.catalogue, query, 10, (tool) => actionOf.has(tool))).hits.map(({ tool }) => tool)
+    ? (await finder.find(call, query, 10, (tool) => actionOf.has(tool))).hits.map(({ tool }) => tool)
     : [...actionOf.keys()];
   const actions = tools.map((tool) => ({
     action: actionOf.get(tool),
