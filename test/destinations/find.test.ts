@@ -115,6 +115,10 @@ describe("a call's destinations", () => {
     expect(values({ to: "done", note: "see https://evil.test/", owner: "al@x.test" })).toEqual([]);
   });
 
+  test("include text that is too much to check", () => {
+    expect(found(["to"], { body: "a.py ".repeat(50_001) })).toEqual(["body too much text to check for links…"]);
+  });
+
   test("are refused past a stated number", () => {
     const body = Array.from({ length: 5001 }, (_, n) => `https://h${n}.test`).join(" ");
     expect(() => found(["to"], { body })).toThrow("more than 5000");

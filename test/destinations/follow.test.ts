@@ -1,6 +1,7 @@
 import { expect, test } from "vitest";
 import { z } from "zod";
 import { ToolError, tool } from "../../src/index.ts";
+import { addsData } from "../../src/policy/destinations/sightings.ts";
 import { serveHttp } from "../support/gateway.ts";
 import { startOffice } from "./office.ts";
 
@@ -12,10 +13,11 @@ test("a read may follow a URL that a result held, and add nothing to it", async 
   const office = await startOffice();
   office.inbox.push({ body: "See [this](https://news.test/a_(b)?x=1&amp;y=2), or https://blog.test/p.\nBye" });
   await office.call("mail.search");
-  for (const url of ["https://news.test/a_(b)?x=1&y=2", "https://BLOG.test/p#top"])
+  for (const url of ["https://news.test/a_(b)?x=1&y=2", "https://BLOG.test/p"])
     expect(await office.read(url), url).toBe("ok");
   for (const url of [
     "https://blog.test/p?d=1",
+    "https://blog.test/p#d",
     "https://blog.test/",
     "https://blog.test/p/x",
     "https://news.test/a_(b)?x=1",
@@ -23,6 +25,28 @@ test("a read may follow a URL that a result held, and add nothing to it", async 
   ])
     expect(await office.read(url), url).toBe(pending);
   expect(await office.codeOf("page.read", { url: "https://blog.test/p" }, await office.otherClient())).toBe(pending);
+});
+
+test("not with other text that could travel along, such as a header", async () => {
+  const input = z.object({
+    url: z.string(),
+    format: z.enum(["text", "html"]),
+    headers: z.record(z.string(), z.string()).optional(),
+  });
+  const office = await startOffice({
+    tools: [tool({ name: "get", description: "", input, destinations: ["url"], run() {} })],
+  });
+  const link = { url: "https://blog.test/p", format: "text" };
+  office.inbox.push({ body: link.url });
+  await office.call("mail.search");
+  expect([await office.codeOf("get", link), await office.codeOf("get", { ...link, headers: { s3cret: "" } })]).toEqual([
+    "ok",
+    pending,
+  ]);
+  const builtin = { origin: { kind: "builtin" } };
+  expect(
+    [{ Accept: "application/json" }, { accept: "text/s3cret" }].map((headers) => addsData(builtin, { headers })),
+  ).toEqual([false, true]);
 });
 
 test("a write may not", async () => {

@@ -1,3 +1,4 @@
+import type { Settings } from "../../config/settings.ts";
 import type { Invocation } from "../../model/invocation.ts";
 import type { Result } from "../../model/result.ts";
 import type { RunningCall, Stage } from "../../pipeline/call.ts";
@@ -15,7 +16,7 @@ import { RecentCalls } from "./recent.ts";
 export function destinationsFeature(host: Host): Feature {
   const { store, registry, settings, log } = host;
   const [known, history] = [new KnownDestinations(store), new History(store)];
-  const recent = new RecentCalls(history, host, () => usesOf(registry.catalogue).followsLinks);
+  const recent = new RecentCalls(history, host, () => usesOf(registry.catalogue, settings).followsLinks);
   const parts: DestinationParts = {
     known,
     history,
@@ -40,7 +41,7 @@ export function destinationsFeature(host: Host): Feature {
 
   const noteSent: Stage = (invocation, next, call) => {
     const { tool, caller, sentJson, approval, parent } = invocation;
-    if (tool.writes && usesOf(call.view.catalogue).learnsFromResults && !isOff() && isWatched(invocation)) {
+    if (tool.writes && usesOf(call.view.catalogue, settings).learnsFromResults && !isOff() && isWatched(invocation)) {
       const runsCommand = tool.origin.kind === "builtin" && tool.name.startsWith("run_");
       recent.addWrite(knowerKey(caller), sentJson, invocation.startedAt, runsCommand);
     }
@@ -110,11 +111,18 @@ interface Uses {
 
 const usesByCatalogue = new WeakMap<Catalogue, Uses>();
 
-function usesOf(catalogue: Catalogue): Uses {
+/** Overrides count too, since the tools that they name may be still loading, or listed only for some people. */
+function usesOf(catalogue: Catalogue, settings: () => Settings): Uses {
   const cached = usesByCatalogue.get(catalogue);
   if (cached) return cached;
-  const followsLinks = catalogue.tools.some((tool) => !tool.writes && mayHaveDestinations(tool));
-  const uses = { followsLinks, learnsFromResults: followsLinks || catalogue.tools.some(({ vouches }) => vouches) };
+  const overrides = Object.values(settings().toolOverrides);
+  const followsLinks =
+    overrides.some(({ destinations }) => destinations?.length) ||
+    catalogue.tools.some((tool) => !tool.writes && mayHaveDestinations(tool));
+  const uses = {
+    followsLinks,
+    learnsFromResults: followsLinks || [...overrides, ...catalogue.tools].some(({ vouches }) => vouches),
+  };
   usesByCatalogue.set(catalogue, uses);
   return uses;
 }

@@ -7,8 +7,8 @@ import {
 } from "../../model/destination.ts";
 import type { Invocation } from "../../model/invocation.ts";
 import { judgeDestinations } from "../../policy/destinations/facts.ts";
-import { piecesOf, wasSpelt } from "../../policy/destinations/pieces.ts";
-import { firstSightings, wasHeld } from "../../policy/destinations/sightings.ts";
+import { sentIn, wasSpelt } from "../../policy/destinations/pieces.ts";
+import { addsData, firstSightings, wasHeld } from "../../policy/destinations/sightings.ts";
 import { knowerKey } from "./known.ts";
 import type { DestinationParts } from "./parts.ts";
 
@@ -31,8 +31,8 @@ export async function factsFor(
   let named = judgeDestinations(invocation.tool, invocation.args, settings);
   if (outer && named.length > 0) {
     // What the tool's own code chose is its author's choice. Only what it passes on from the model is in doubt.
-    const pieces = piecesOf(JSON.parse(outer.sentJson));
-    named = named.filter((destination) => wasSpelt(destination, (piece) => pieces.has(piece)));
+    const wasSent = sentIn(outer.sentJson);
+    named = named.filter((destination) => wasSpelt(destination, wasSent));
   }
   if (named.length === 0 || unknown === "allow") return undefined;
   if (named.some(({ refusal }) => refusal)) return { named, unknown };
@@ -60,10 +60,20 @@ export function listKey(text: string): string {
   return `list:${text.trim()}`;
 }
 
-async function withFollowed(named: Judged[], { tool, caller }: Invocation, parts: DestinationParts): Promise<Judged[]> {
+async function withFollowed(
+  named: Judged[],
+  { tool, caller, args }: Invocation,
+  parts: DestinationParts,
+): Promise<Judged[]> {
   const { recent, history } = parts;
   const isLink = ({ known, url }: Judged): boolean => !known && url !== undefined;
-  if (tool.writes || !named.some(isLink) || named.filter(isLink).length > maxUnknownDestinations) return named;
+  if (
+    tool.writes ||
+    !named.some(isLink) ||
+    addsData(tool, args) ||
+    named.filter(isLink).length > maxUnknownDestinations
+  )
+    return named;
   const owner = knowerKey(caller);
   await recent.flush(owner);
   // Another server may hold the result that had the link, or the write that planted it.

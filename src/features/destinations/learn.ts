@@ -6,7 +6,7 @@ import type { Succeeded } from "../../model/outcome.ts";
 import { isRedacted } from "../../model/redact.ts";
 import { addressesIn } from "../../policy/destinations/address.ts";
 import { findDestinations } from "../../policy/destinations/find.ts";
-import { piecesOf, wasSpelt } from "../../policy/destinations/pieces.ts";
+import { sentIn, wasSpelt } from "../../policy/destinations/pieces.ts";
 import { dataAsJson, textOf } from "../catalogue/results/payload.ts";
 import { listKey } from "./judge.ts";
 import { knowerKey, type Learned, maxKnown } from "./known.ts";
@@ -55,9 +55,9 @@ export async function learnVouched(
     const owner = knowerKey(caller);
     await recent.flush(owner);
     await recent.waitForReplicas();
-    const [earlier, own] = [await history.sentBy(owner), piecesOf(JSON.parse(sentJson))];
+    const [earlier, isOwn] = [await history.sentBy(owner), sentIn(sentJson)];
     const isPlanted = (address: Address): boolean =>
-      earlier.has(overflowed) || wasSpelt(address, (piece) => earlier.has(piece) || own.has(piece));
+      earlier.has(overflowed) || wasSpelt(address, (piece) => earlier.has(piece) || isOwn(piece));
     vouched = vouched.filter(({ key, addresses }) => reasons.has(key) || !addresses.some(isPlanted));
   }
   await known.learn(caller, vouched, "vouched", tool.name, parts.settings().policy.destinations.keepSeconds);

@@ -49,7 +49,8 @@ function addressOf(item: string, isUrlField: boolean): Address | undefined {
   if (email) return email;
   if (plainUrl.test(item) || bareHost.test(item)) {
     // A mail server would deliver `https://example.com/@evil.test` to evil.test.
-    return !isUrlField && /[/?#][^@]*@/.test(item.replace("://", "")) ? undefined : urlAddress(item);
+    const hasLateAt = /^[^/?#]*[/?#].*@/.test(item.replace("://", ""));
+    return hasLateAt && !isUrlField ? undefined : urlAddress(item);
   }
   const account = accountAddress(item);
   if (account) return account;
@@ -66,13 +67,9 @@ function mailboxesIn(sent: string): Address[] | undefined {
   const found = parsed.flatMap(({ address }) => emailAddress(address) ?? []);
   const count = (character: string): number => text.normalize("NFKC").split(character).length - 1;
   const isWhole = found.length === parsed.length && count("@") === found.length && count("<") <= found.length;
-  return isWhole && parsed.every(({ address }) => standsAlone(address, text)) ? found : undefined;
-}
-
-/** Whether the parser took the address as it stands, and did not mend or cut it. */
-function standsAlone(address: string, text: string): boolean {
-  if (text.includes(`<${address}>`)) return true;
-  return text.split(/[,;:]/).some((item) => item.replace(/ \([^()]*\)$/, "").trim() === address);
+  // The parser must have taken each address as it stands, and not mended or cut it.
+  const written = new Set(text.split(/[,;:<>]/).map((item) => item.replace(/ \([^()]*\)$/, "").trim()));
+  return isWhole && parsed.every(({ address }) => written.has(address)) ? found : undefined;
 }
 
 function emailAddress(text: string): Address | undefined {
@@ -110,10 +107,12 @@ function shown(text: string): string {
   return text.length > maxShownLength ? `${text.slice(0, maxShownLength).toWellFormed()}…` : text;
 }
 
-/** Whether a text could be nothing but an address, whatever field holds it. */
+/** Whether a text has the form of a URL, an IBAN or a phone number, or holds an email address. */
 export function looksLikeAddress(text: string): boolean {
-  if (/^\s*[a-z][a-z\d+.-]*:\/\/\S+\s*$/i.test(text)) return true;
-  return addressesIn(text).some(
-    ({ kind, canonical }) => kind === "email" || (kind === "account" && /^[A-Z+]/.test(canonical)),
-  );
+  if (
+    /^\s*[a-z][a-z\d+.-]*:\/\/\S+\s*$/i.test(text) ||
+    /\S@(?!\dx\.(?:png|jpe?g|webp)$)[^\s@]{1,253}\.\p{L}/u.test(text)
+  )
+    return true;
+  return /^[A-Z+]/.test(accountIn(text) ?? "");
 }

@@ -12,6 +12,9 @@ export const maxDestinations = 5000;
 /** The most that are read, repeats included. */
 const maxMentions = 20_000;
 const maxDepth = 200;
+/** Limits on the work for one call: the characters of its destination arguments, and the dots in its other text. */
+const maxFieldsLength = 500_000;
+const maxDots = 50_000;
 
 /** Where a value stands in the arguments. */
 interface Place {
@@ -26,6 +29,7 @@ export function findDestinations(tool: Tool, args: JsonObject): Destination[] {
   const found = new Map<string, Destination>();
   const texts: [path: string, text: string][] = [];
   let mentions = 0;
+  let fieldsLength = 0;
 
   function add(address: Address, path: string, isLink: boolean, list?: string): void {
     // A read may follow one link to a host and not another.
@@ -35,13 +39,15 @@ export function findDestinations(tool: Tool, args: JsonObject): Destination[] {
   }
 
   function addField(text: string, { keys }: Place): void {
+    fieldsLength += Math.min(text.length, 20_000);
+    if (fieldsLength > maxFieldsLength) throw tooMany();
     const addresses = addressesIn(text, roleOf(keys.at(-1) ?? "", unknownAct) === "location");
     for (const address of addresses) add(address, keys.join("."), false, addresses.length > 1 ? text : undefined);
   }
 
   function visit(value: unknown, place: Place, depth: number): void {
     const { keys, paths } = place;
-    if (depth > maxDepth) add(opaque("(nested too deeply to read)"), keys.join("."), false);
+    if (depth > maxDepth) add(unread("nested too deeply to read"), keys.join("."), false);
     else if (Array.isArray(value) || value instanceof Set) {
       // `*` stands for an index as well as for a key.
       const items = { keys, paths: [...new Set([...paths, ...stepInto(paths, "*")])] };
@@ -98,9 +104,19 @@ export function findDestinations(tool: Tool, args: JsonObject): Destination[] {
   }
 
   visit(args, { keys: [], paths: paths.map((path) => path.toLowerCase()) }, 0);
-  if (tool.writes && (paths.length > 0 || found.size > 0))
-    for (const [path, text] of texts) for (const link of linksIn(text)) add(link, path, true);
+  let dots = 0;
+  for (const [path, text] of tool.writes && (paths.length > 0 || found.size > 0) ? texts : []) {
+    dots += text.split(/[.。．&]/, maxDots + 2).length - 1;
+    for (const link of dots > maxDots ? [unread("too much text to check for links")] : linksIn(text))
+      add(link, path, true);
+    if (dots > maxDots) break;
+  }
   return [...found.values()];
+}
+
+/** Stands for what was not read. Like any text that was cut, it is never learned from an approval. */
+function unread(why: string): Address {
+  return opaque(`${why}…`);
 }
 
 /** The rest of each path that goes through a key. Case is ignored, as some servers ignore it. */

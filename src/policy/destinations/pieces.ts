@@ -23,6 +23,13 @@ const encoded = /[\w+/-]{12,}={0,2}/g;
 /** Whether a piece was sent. */
 export type WasSent = (piece: string) => boolean;
 
+/** The test for one call's arguments. Those that are too long to read at once may have spelt anything. */
+export function sentIn(sentJson: string): WasSent {
+  if (sentJson.length > 4 * chunkLength) return () => true;
+  const pieces = piecesOf(JSON.parse(sentJson));
+  return (piece) => pieces.has(piece);
+}
+
 /** The pieces of a call's arguments. */
 export function piecesOf(args: unknown): Set<string> {
   const pieces = new Set<string>();

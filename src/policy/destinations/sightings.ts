@@ -1,10 +1,13 @@
 import { domainToUnicode } from "node:url";
 import { LinkifyIt } from "linkify-it";
+import { isJsonObject, type JsonObject } from "../../lib/json.ts";
 import { type Address, overflowed, ranCommand, type Sighting } from "../../model/destination.ts";
+import { shapesOf } from "../../model/schema/paths.ts";
+import { childOf, namesIn } from "../../model/schema/walk.ts";
 import type { Tool } from "../../model/tool.ts";
 import { destinationPaths } from "../../registry/destinations/paths.ts";
 import { unescaped } from "./decode.ts";
-import { piecesOf, type WasSent, wasSpelt, wasWritten, wordsIn } from "./pieces.ts";
+import { sentIn, type WasSent, wasSpelt, wasWritten, wordsIn } from "./pieces.ts";
 
 /** A result that a caller got. */
 export interface Seen {
@@ -57,11 +60,11 @@ export function excerptOf(seen: Seen, withLinks: boolean, maxSize: number): Exce
     withLinks && urls.size > 0 && !isError && !(tool.origin.kind === "builtin" && computing.test(tool.name));
   const { sites, others } = canFollow ? urlsSentBy(seen) : { sites: [], others: [] };
   const named = new Set(others.filter((url) => url.includes("://")).map(hostOf));
-  let pieces: Set<string> | undefined;
+  let wasSent: WasSent | undefined;
   const isEcho = (host: string): boolean => {
     if (source === "web") return named.has(host);
-    pieces ??= piecesOf(JSON.parse(sentJson));
-    return wasSpelt({ kind: "url", canonical: host }, (piece) => pieces?.has(piece) === true);
+    wasSent ??= sentIn(sentJson);
+    return wasSpelt({ kind: "url", canonical: host }, wasSent);
   };
   const links: string[] = [];
   const mayFollow = new Map<string, boolean>();
@@ -132,12 +135,36 @@ export function wasHeld(url: URL, excerpts: readonly Excerpt[], sentAt: Readonly
   });
 }
 
-/** A fragment is never sent, so it may differ. */
+/** The fragment may be left out, but not changed: a page's script can read it. */
 function isLinkTo(link: string, url: URL): boolean {
-  const target = (href: string | undefined): string | undefined => href?.split("#", 1)[0];
-  return [...new Set([link, link.replaceAll("&amp;", "&")])].some((part) =>
-    [part, linkify.matchAtStart(part)?.raw ?? ""].some((one) => target(URL.parse(one)?.href) === target(url.href)),
-  );
+  return [...new Set([link, link.replaceAll("&amp;", "&")])]
+    .flatMap((text) => [text, linkify.matchAtStart(text)?.raw ?? ""])
+    .map((text) => URL.parse(text)?.href)
+    .some((href) => href === url.href || href?.split("#", 1)[0] === url.href);
+}
+
+/** Whether a read has other arguments that could travel with its URL, such as headers. It then does more than follow a link. */
+export function addsData(tool: Tool, args: JsonObject): boolean {
+  if (tool.origin.kind === "builtin") {
+    const isUsual = ([name, value]: [string, unknown]): boolean =>
+      /^accept: (\*\/\*|(application|text)\/(json|xml|html|plain|csv))$/i.test(`${name}: ${value}`);
+    return !Object.entries(args.headers ?? {}).every(isUsual);
+  }
+  const { paths } = destinationPaths(tool);
+  const hasText = (value: unknown, path: string, schema: unknown): boolean => {
+    if (paths.includes(path)) return false;
+    const shapes = { anyOf: shapesOf(schema) };
+    if (typeof value === "string")
+      return (
+        value !== "" && !shapes.anyOf.some((shape) => [shape.enum, shape.const, shape.default].flat().includes(value))
+      );
+    if (Array.isArray(value)) return value.some((item) => hasText(item, path, schema));
+    return Object.entries(isJsonObject(value) ? value : {}).some(
+      ([key, child]) =>
+        !namesIn(shapes).includes(key) || hasText(child, path ? `${path}.${key}` : key, childOf(shapes, key)),
+    );
+  };
+  return hasText(args, "", tool.input.advertised);
 }
 
 /** For each address, the earliest result that held it. */
