@@ -7,7 +7,7 @@ import type { Tool } from "../../model/tool.ts";
 import type { Listing } from "../../policy/listing.ts";
 import { mayChange } from "../../policy/read-only.ts";
 import type { View } from "../../policy/view.ts";
-import { mayHaveDestinations } from "../../registry/destinations/paths.ts";
+import { destinationPaths } from "../../registry/destinations/paths.ts";
 import { type Group, gather, isFoldable } from "./groups.ts";
 import { actionsIn } from "./tools/dispatcher.ts";
 
@@ -32,7 +32,7 @@ export function listingOf(
     (tool) =>
       !isFoldable(tool) &&
       (!tool.traits.accompanies ||
-        reached.some((other) => tool.traits.accompanies?.(other, () => mayHaveDestinations(other)))),
+        reached.some((other) => tool.traits.accompanies?.(other, () => destinationPaths(other).paths.length > 0))),
   );
   // Where nothing writes, `call_tool` and the dispatchers are themselves annotated read-only.
   const isMixed = reached.some(({ writes }) => writes) && !foldable.every(mayChange);
