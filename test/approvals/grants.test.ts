@@ -106,6 +106,20 @@ test("bad terms are refused, and the vote with them", async () => {
   expect((await fay.read(id)).gates[0].approved_by).toEqual([]);
 });
 
+test("no grant passes a destination that is not known", async () => {
+  const toolOverrides = { refund: { destinations: ["card"] } };
+  const { ask, call, collect, fay, api } = await serveRules([one], { toolOverrides });
+  expect((await fay.approve(await ask({ amount: 5, card: "card-a" }), { grant: hour })).text).toContain("destination");
+  const id = await ask({ amount: 101, card: "card-b" });
+  await fay.approve(id, { grant: { ...hour, uses: 5 } });
+  await collect(id);
+  const codes = [await call({ amount: 200, card: "card-b" }), await call({ amount: 200, card: "card-c" })].map(codeOf);
+  expect([codes, (await api("grants")).body]).toMatchObject([
+    ["ok", "APPROVAL_PENDING"],
+    [{ rules: ["big"], uses_left: 4 }],
+  ]);
+});
+
 test("no grant answers a question", async () => {
   const { call, fay } = await serveRules([], { builtins: ["ask_human"] });
   const { error } = await call({ question: "Which?" }, "ask_human");

@@ -14,7 +14,7 @@ const toolsFile = `import { appendFileSync } from "node:fs";
 import { tool } from "toolkeep";
 const logged = (name) => tool({ name, description: "", input: { type: "object" }, write: true, async run(args) {
   appendFileSync("ledger", JSON.stringify({ name, ...args }) + "\\n");
-  await new Promise((resolve) => setTimeout(resolve, 100));
+  await new Promise((resolve) => setTimeout(resolve, 1500));
   return { ran: args.n };
 } });
 export const pay = logged("pay");
@@ -109,12 +109,13 @@ export async function keepsQuorum({ store, rounds, seed }) {
           .filter(Boolean)
           .map((line) => JSON.parse(line))
       : [];
+  const payments = () => ledger().filter(({ name }) => name === "pay").length;
   for (let round = 0; round < rounds; round++) {
     await grant(round);
-    const [victim, before] = [roll(2), ledger().length];
+    const [victim, before] = [roll(2), payments()];
     const replace = async () => {
-      // However slow the machine, wait until some call is under way.
-      for (let waited = 0; waited < 500 && ledger().length < before + 3; waited++) await sleep(10);
+      // However slow the machine, wait until some approved call is under way.
+      for (let waited = 0; waited < 500 && payments() < before + 2; waited++) await sleep(10);
       await sleep(roll(150));
       servers[victim].kill("SIGKILL");
       await servers[victim].ended();
