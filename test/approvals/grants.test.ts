@@ -20,11 +20,14 @@ async function granted(terms = {}, rules = [one], options = {}) {
 }
 
 test("a grant passes no more calls than it allows, even when they race, and their rows name it", async () => {
-  const { call, grants, grantId, id, fay, ana, gateway, refunds } = await granted({ uses: 3 });
+  const { grants, grantId, id, fay, ana, agentToken, core, gateway, refunds } = await granted({ uses: 3 });
   expect(await grants()).toMatchObject([
     { id: grantId, tool: "refund", person: ana.email, rules: ["big"], granted_by: [fay.email], uses_left: 3 },
   ]);
-  const answers = await Promise.all([1, 2, 3, 4, 5, 6].map((n) => call(200 + n)));
+  // Over HTTP, SQLite would finish each call before it began the next.
+  const caller = await core.directory.current({ id: agentToken.id, kind: "token" });
+  const refund = (n) => gateway.call("refund", { amount: 200 + n }, { caller });
+  const answers = await Promise.all([1, 2, 3, 4, 5, 6].map(refund));
   expect([answers.filter(({ ok }) => ok).length, refunds.length, await grants()]).toEqual([3, 4, []]);
   expect((await gateway.calls.list({ tool: "refund" })).filter((row) => row.grants)).toMatchObject(
     Array(3).fill({
