@@ -11,11 +11,13 @@ import { OAuthGrants } from "../../src/identity/oauth/grants.ts";
 import { Sessions } from "../../src/identity/sessions.ts";
 import { tool } from "../../src/index.ts";
 import { copyStoreTo } from "../../src/ops/store-copies.ts";
+import { StoredLists } from "../../src/sources/upstream/personal/stored-lists.ts";
 import { Cipher } from "../../src/store/cipher.ts";
 import { libraryActor } from "../../src/store/events.ts";
 import { sealedTables } from "../../src/store/sealed-columns.ts";
 import { openStore } from "../../src/store/store.ts";
 import { accountFlowPlace } from "../../src/store/tables/accounts.ts";
+import { clientPlace } from "../../src/store/tables/upstream-people.ts";
 import { asking, calls, mockModel, quoting } from "../agent/support.ts";
 import { toolkeep } from "../support/cli.ts";
 import { folderWith, startGateway } from "../support/gateway.ts";
@@ -94,6 +96,18 @@ export function rotationContract(fresh) {
     };
     await coreOf(first).store.db.insertInto("account_flows").values(flow).execute();
     await clientsOn(coreOf(first).store).upsert("client", { client_name: "A client" });
+    const listed = { server: "up", person_id: "per_1", account: "", target: "", offered: "d", accepted: "d" };
+    const lists = new StoredLists(coreOf(first).store, "up");
+    await lists.write({ ...listed, has_changes: 0, listed_at: 0 }, undefined, { d: '["a list"]' });
+    const registration = {
+      server: "up",
+      target: "t",
+      sealed: coreOf(first).store.cipher.seal("ours", clientPlace("up", "t")),
+    };
+    await coreOf(first)
+      .store.db.insertInto("upstream_clients")
+      .values({ ...registration, leased_until: 0 })
+      .execute();
     const signingKey = coreOf(first).store.cipher.derive("cookies");
     await first.close();
 
@@ -117,6 +131,9 @@ export function rotationContract(fresh) {
     await copyStoreTo(coreOf(second), backup, "backup");
     for (const each of [store, await open({ url: backup, key: thirdKey })]) {
       expect((await loginOn(each).read()).tokens.access_token).toBe("an upstream's token");
+      expect(await new StoredLists(each, "up").contents("d")).toEqual(["a list"]);
+      const { sealed } = await each.db.selectFrom("upstream_clients").selectAll().executeTakeFirst();
+      expect(each.cipher.open(sealed, clientPlace("up", "t"))).toBe("ours");
       const signIns = new SignIns(each);
       expect(signIns.refreshTokenOf(await signIns.find("per_1"))).toBe("a provider's refresh token");
       expect(signIns.accessTokenOf(await signIns.find("per_1"))).toEqual(access);

@@ -1,9 +1,10 @@
 import { expect, onTestFinished, test, vi } from "vitest";
 import { libraryActor } from "../../src/store/events.ts";
+import { folderWith } from "../support/gateway.ts";
 import { callTool, connect } from "../support/mcp.ts";
 import { authorizationServer } from "./company-server.ts";
 import { company, personalServer } from "./personal.ts";
-import { healthOf } from "./support.ts";
+import { healthOf, realServer } from "./support.ts";
 
 const patient = { timeout: 10_000 };
 
@@ -34,6 +35,15 @@ test("`per_user: {}` gives each person a process, and a caller with no person no
   const { error } = await callTool(await connect(mcpUrl, { token }), "up_whoami");
   expect([error.code, error.connect_url]).toEqual(["FORBIDDEN", undefined]);
   expect(server.started()).toHaveLength(1);
+});
+
+test("the reference memory server keeps each person's graph apart, in a file named by `${user.id}`", async () => {
+  const env = { MEMORY_FILE_PATH: `${folderWith()}/\${user.id}.jsonl` };
+  const { person } = await company({ mcpServers: [{ ...realServer("memory"), perUser: {}, env }] });
+  const [ann, bob] = [await person("ann"), await person("bob")];
+  await ann.call("memory_create_entities", { entities: [{ name: "Plan", entityType: "note", observations: [] }] });
+  const graphs = await Promise.all([ann, bob].map((who) => who.call("memory_read_graph")));
+  expect(graphs.map(({ value }) => value.entities.length)).toEqual([1, 0]);
 });
 
 test("an idle process is ended, its tools stay listed, and the next call starts another", async () => {
