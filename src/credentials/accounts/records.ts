@@ -1,10 +1,11 @@
-import type { Kysely, Updateable, UpdateQueryBuilder, UpdateResult } from "kysely";
+import type { CompiledQuery, Kysely, Nullable, Updateable, UpdateQueryBuilder, UpdateResult } from "kysely";
 import { labelOf, type Person } from "../../identity/people.ts";
 import { randomId } from "../../lib/ids.ts";
 import { type Actor, gatewayActor, recordEvent } from "../../store/events.ts";
 import type { Tables } from "../../store/format.ts";
 import type { Store } from "../../store/store.ts";
 import { type AccountRow, accountPlace, accountsTopic } from "../../store/tables/accounts.ts";
+import type { PersonRow } from "../../store/tables/people.ts";
 import type { OAuthServer } from "./types.ts";
 
 /** What an account's row holds sealed. */
@@ -25,6 +26,8 @@ export interface Found {
   readonly row?: AccountRow;
 }
 
+type JoinedRow = Nullable<AccountRow> & Pick<PersonRow, "disabled_at" | "lapsed_at">;
+
 /** What an account's row means for a source whose binding is now `binding`. */
 export function stateOf(row: AccountRow | undefined, binding: string | undefined): AccountState {
   if (!row || row.binding !== binding || row.status === "disconnected") return "missing";
@@ -35,20 +38,27 @@ export function stateOf(row: AccountRow | undefined, binding: string | undefined
 export class AccountRecords {
   readonly #store: Store;
   readonly #source: string;
+  /** Compiled once, since it runs twice a second for each active person. It takes the source and the person's id. */
+  readonly #findQuery: CompiledQuery<JoinedRow>;
 
   constructor(store: Store, source: string) {
     this.#store = store;
     this.#source = source;
+    this.#findQuery = store.db
+      .selectFrom("people")
+      .leftJoin("accounts", (join) => join.onRef("person_id", "=", "people.id").on("source", "=", source))
+      .selectAll("accounts")
+      .select(["disabled_at", "lapsed_at"])
+      .where("people.id", "=", "")
+      .compile();
   }
 
   async find(personId: string): Promise<Found> {
-    const found = await this.#store.db
-      .selectFrom("people")
-      .leftJoin("accounts", (join) => join.onRef("person_id", "=", "people.id").on("source", "=", this.#source))
-      .selectAll("accounts")
-      .select(["disabled_at", "lapsed_at"])
-      .where("people.id", "=", personId)
-      .executeTakeFirst();
+    const { rows } = await this.#store.db.executeQuery<JoinedRow>({
+      ...this.#findQuery,
+      parameters: [this.#source, personId],
+    });
+    const [found] = rows;
     if (!found || found.disabled_at !== null) return { personStatus: "disabled" };
     const personStatus = found.lapsed_at === null ? "active" : "lapsed";
     return { personStatus, row: found.id === null ? undefined : (found as AccountRow) };

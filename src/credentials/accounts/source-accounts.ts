@@ -97,6 +97,12 @@ export class ConfiguredAccounts implements SourceAccounts {
     return (await this.#usable(personId)).account;
   }
 
+  /** Whether `get` would answer from memory. */
+  isReady(personId: string): boolean {
+    const known = this.cache.recent(personId);
+    return known?.personStatus === "active" && (known.credential?.renewAt ?? Number.POSITIVE_INFINITY) > Date.now();
+  }
+
   /** As `get`, but it also rejects if the source refused the credential the last time. */
   async getWorking(personId: string): Promise<Account> {
     const { account, row } = await this.#usable(personId);

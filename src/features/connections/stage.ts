@@ -32,6 +32,9 @@ export function requireAccounts({ accounts, secrets }: Pick<Host, "accounts" | "
     const isPersonal = accounts.entries.has(origin.name) && isNamespaced(origin);
     const sources = isPersonal ? [origin.name] : definition.accounts;
     if (!sources) return next(invocation);
+    const { personId } = invocation.caller;
+    const isReady = personId !== undefined && sources.every((name) => accounts.find(name)?.isReady(personId));
+    if (isReady && invocation.decision?.effect !== "approve") return next(invocation);
     return call.within(refusalOf(invocation, sources)).then((refusal) => refusal ?? next(invocation));
   };
 }

@@ -26,9 +26,9 @@ export function sender(
 
   async function attempt(request: WireRequest, ctx: ToolContext): Promise<{ response: Response; isStale: boolean }> {
     if (credentials && personal) {
-      const headers = new Headers(request.headers);
-      for (const [name, value] of credentials.forwardedFrom(ctx.request)) headers.set(name, value);
-      const asPerson = (account: Credential): Promise<Response> => exchange({ ...request, headers }, account, ctx);
+      if (credentials.forwarded.length > 0)
+        for (const [name, value] of credentials.forwardedFrom(ctx.request)) request.headers.set(name, value);
+      const asPerson = (account: Credential): Promise<Response> => exchange(request, account, ctx);
       return { response: await personal.send(personal.personOf(ctx.caller), asPerson), isStale: false };
     }
     const credential = await credentials?.get(ctx.caller, ctx.request).catch((error: unknown) => {
