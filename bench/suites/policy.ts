@@ -15,7 +15,7 @@ const conditions = [
   "size(args.text) > 1000",
   'args.text.startsWith("DROP")',
   'has(args.text) && args.text == "prod" && !("ops" in caller.roles)',
-  'tool.write && !("ops" in caller.roles)',
+  '!tool.write && "ops" in caller.roles',
   'args.text in ["a", "b", "c"]',
   'caller.tier == "read" && args.text != "ping"',
   'args.text.contains("password")',

@@ -26,7 +26,7 @@ export class ConfigFile {
       merge: true,
     });
     const [error] = this.document.errors;
-    const misread = this.#misreadCondition();
+    const misread = this.#misreadGuard();
     if (misread) throw new ConfigError(misread);
     if (!error) return;
     if (error.code === "MULTIPLE_DOCS")
@@ -70,13 +70,14 @@ export class ConfigFile {
     return this.path;
   }
 
-  /** YAML takes a leading `!` for a tag and drops it, which would leave another condition than the one written. */
-  #misreadCondition(): string | undefined {
+  /** Finds what YAML would read as a looser guard than the one written, with no error of its own. */
+  #misreadGuard(): string | undefined {
     let problem: string | undefined;
     visit(this.document, {
       Pair: (_, { key, value }) => {
-        if (!isScalar(key) || key.value !== "when" || !isNode(value) || !value.tag?.startsWith("!")) return;
-        problem ??= `${this.#place(key.range?.[0] ?? 0)} when: YAML does not read a leading ! as text${quoteCondition}`;
+        if (!isScalar(key)) return;
+        const message = misreading(key.value, value);
+        if (message) problem ??= `${this.#place(key.range?.[0] ?? 0)} ${key.value}: ${message}`;
       },
     });
     return problem;
@@ -86,6 +87,14 @@ export class ConfigFile {
     const { line, col } = this.#lines.linePos(offset);
     return `${this.path}:${line}:${col}`;
   }
+}
+
+/** A leading `!` is taken for a tag and dropped, and a key with no value is as if left out. */
+function misreading(key: unknown, value: unknown): string | undefined {
+  if (key === "when" && isNode(value) && value.tag?.startsWith("!"))
+    return `YAML does not read a leading ! as text${quoteCondition}`;
+  const isEmpty = !value || (isScalar(value) && value.value === null);
+  return isEmpty && (key === "approvers" || key === "quorum") ? "has no value; give it one, or remove it" : undefined;
 }
 
 /** A map's key, or a list's item. */
@@ -101,6 +110,7 @@ const quoteGlob = "; put quotes around a glob that starts with *";
 function hintFor(text: string, line: string): string {
   const pasted = pasteHint(text);
   if (pasted) return pasted;
+  if (/^ *\t/.test(line)) return "; indent with spaces, not tabs";
   if (/\bwhen:\s+(["![(]|.*\s\?\s.*:\s)/.test(line)) return quoteCondition;
   if (/[[{].*\$\{/.test(line)) return "; inside [ ] or { }, put quotes around a value with a variable";
   return /(^|[\s[,{])\*/.test(line) ? quoteGlob : "";

@@ -6,10 +6,11 @@ import { tierReaches } from "../model/principal.ts";
 import { grantedTier } from "../model/roles.ts";
 import type { Rule } from "../model/rule.ts";
 import type { Tool } from "../model/tool.ts";
+import { listedName } from "../registry/rules.ts";
 import { destinationDenial, destinationGate, notKnown, unknownDestinations } from "./destinations/gate.ts";
 import { type Reach, reachFor } from "./reach.ts";
 import { type OuterCall, readOnlyDenial } from "./read-only.ts";
-import { conditionInput, covers, listedName, standingDenials } from "./rules.ts";
+import { conditionInput, covers, standingDenials } from "./rules.ts";
 
 /** What the policy reads of a call whose arguments are valid. */
 export interface CallFacts extends Pick<Invocation, "caller" | "args" | "approval" | "destinations"> {

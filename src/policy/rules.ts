@@ -5,6 +5,7 @@ import type { Invocation } from "../model/invocation.ts";
 import type { Principal } from "../model/principal.ts";
 import type { Rule } from "../model/rule.ts";
 import type { Tool } from "../model/tool.ts";
+import { toolVariable } from "../registry/rules.ts";
 
 /** The variables of the conditions on one call. */
 export function conditionInput(
@@ -12,15 +13,6 @@ export function conditionInput(
   { caller, args, now }: Pick<Invocation, "caller" | "args"> & { now: Date },
 ): ConditionInput {
   return { args, caller: callerVariable(caller), tool: toolVariable(tool), now };
-}
-
-function toolVariable(tool: Tool): ConditionInput["tool"] {
-  return { name: listedName(tool), source: tool.origin.name, tier: tool.tier, risk: tool.risk, write: tool.writes };
-}
-
-/** A resource's reader is "resource:<name>", and the config names it without the prefix. */
-export function listedName({ name }: Tool): string {
-  return name.slice(name.indexOf(":") + 1);
 }
 
 /** These fields of the `caller` variable, and no others, so that callers who agree in them share a view. */

@@ -37,8 +37,23 @@ export function rulesFor(name: string, lostNames: readonly string[], entries: re
     .map((rule) => (rule.when && lostNames.length > 0 ? { ...rule, when: underNames(rule.when, lostNames) } : rule));
 }
 
-/** Gives a tool its rules. One that a rule may gate has a mode, as one with a `when` does, so it is treated as gated. */
-export function withRules(tool: Tool, rules: readonly Rule[]): Tool {
+export function toolVariable(tool: Tool): ConditionInput["tool"] {
+  return { name: listedName(tool), source: tool.origin.name, tier: tool.tier, risk: tool.risk, write: tool.writes };
+}
+
+/** A resource's reader is "resource:<name>", and the config names it without the prefix. */
+export function listedName({ name }: Tool): string {
+  return name.slice(name.indexOf(":") + 1);
+}
+
+/**
+ * Gives a tool those of its rules that can hold for it: `tool.write && …` never does for a read. One that a rule may
+ * gate has a mode, as one with a `when` does, so that it is treated as gated.
+ */
+export function withRules(tool: Tool, matched: readonly Rule[]): Tool {
+  if (matched.length === 0) return tool;
+  const input = { args: {}, caller: {}, tool: toolVariable(tool), now: new Date(0) };
+  const rules = matched.filter(({ when }) => when?.holdsDespite(input, ({ path }) => path[0] !== "tool") !== false);
   if (rules.length === 0) return tool;
   const isNewlyGated = tool.hitlMode === "none" && rules.some(({ gate }) => gate);
   return { ...tool, rules, ...(isNewlyGated && { hitlMode: "suspend", when: [] }) };

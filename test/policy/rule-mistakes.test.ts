@@ -25,6 +25,7 @@ test.each([
   [[tools, approve, "approvers: [ops]"], /:7:19 .*"ops", which cannot approve; add `can: \[approve\]`/],
   [[tools, approve, "approvers: []"], /:7:.*approvers/],
   [[tools, approve, "approvers: [requester]", "quorum: 2"], /:8:.*quorum: can never be met/],
+  [[tools, approve, "approvers: # finance"], /:7:7 approvers: has no value/],
   [[tools, approve, "quorum: 0"], /:7:.*quorum/],
   [[tools, deny, "approvers: [finance]"], /:7:.*approvers: means nothing beside effect: deny/],
   [[tools, deny, "quorum: 2"], /:7:.*quorum: means nothing/],

@@ -1,4 +1,8 @@
+import { writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { Hono } from "hono";
 import { describe, expect, test } from "vitest";
+import { mount } from "../../src/adapters/hono.ts";
 import { coreOf } from "../../src/gateway/gateway.ts";
 import { prompt, resource } from "../../src/index.ts";
 import { decide } from "../../src/policy/decide.ts";
@@ -57,6 +61,31 @@ describe("a rule holds through", () => {
     const { gateway } = await startAgent([calls(["repo_push"]), quoting], { tools, agent, roles, policy });
     expect((await gateway.call("agent.support", { prompt: "Push." })).value.answer).toContain('"rule":"no-production"');
     expect(ran).toEqual([]);
+  });
+
+  test("an app's mounted routes", async () => {
+    const app = new Hono().get("/orders/:id", (c) => c.json({ id: c.req.param("id") }));
+    const rules = [{ name: "secret-order", tools: ["orders.*"], when: 'args.id == "7"', effect: "deny" }];
+    const gateway = await startGateway({ policy: { rules } });
+    await mount(app, gateway);
+    expect((await gateway.call("orders.retrieve", { id: 7 })).error.rule).toBe("secret-order");
+    expect((await gateway.call("orders.retrieve", { id: "8" })).value).toEqual({ id: "8" });
+  });
+
+  test("the run of a call that was approved before the rule was written", async () => {
+    const { ran, tools } = business();
+    const gated = "tool_overrides: { billing.refund: { risk: high } }\n";
+    const config = join(folderWith({ "toolkeep.yaml": gated }), "toolkeep.yaml");
+    const gateway = await startGateway({ config, tools });
+    const { approvalId } = (await gateway.call("billing.refund", { amount: 5 })).error;
+    writeFileSync(
+      config,
+      `${gated}policy: { rules: [{ name: odd, tools: [billing.refund], when: args.amount == 5, effect: deny }] }`,
+    );
+    await coreOf(gateway).configWatch.reload();
+    await gateway.approvals.approve(approvalId, { by: "operator" });
+    const { error } = await gateway.call("approval_status", { approval_id: approvalId, wait_s: 30 });
+    expect([error, ran]).toMatchObject([{ code: "FORBIDDEN", rule: "odd" }, []]);
   });
 
   test("a name that the tool lost, in the pattern and in the condition", async () => {
@@ -173,6 +202,12 @@ describe("a tool that a rule always denies to a caller", () => {
     expect(await viewOf("staff")).toBe(await viewOf("staff"));
     expect(await viewOf("staff")).not.toBe(await viewOf("ops"));
   });
+});
+
+test("a rule that can never hold for a tool does not make it a gated one", async () => {
+  const { gateway } = await serveBusiness({ policy: { rules: [{ ...opsOnly, effect: "approve" }] } });
+  const { catalogue } = coreOf(gateway).registry;
+  expect(["repo.read", "repo.push"].map((name) => catalogue.find(name).hitlMode)).toEqual(["none", "suspend"]);
 });
 
 test("a tool that only a rule gates is listed beside approval_status", async () => {

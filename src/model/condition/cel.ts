@@ -67,8 +67,11 @@ export function linearPattern(source: string): RE2JS {
  */
 function equal(left: unknown, right: unknown): boolean {
   if (left === null || right === null) return left === right;
-  const kinds = [left, right].map(kindOf);
-  if (kinds[0] === "string" && kinds[1] === "string") return left === right;
+  if (typeof left === typeof right && typeof left !== "object") return left === right;
+  const kinds = [kindOf(left), kindOf(right)];
+  // These two compare a double with a big integer exactly.
+  if (kinds[0] === "number" && kinds[1] === "number")
+    return (left as number) <= (right as number) && (left as number) >= (right as number);
   if (kinds[0] === kinds[1]) return celEnvironment().evaluate("args.l == args.r", { args: { l: left, r: right } });
   const isNumeric = (value: unknown): boolean => kindOf(value) === "number" || /^-?\d+$/.test(String(value));
   if (!kinds.includes("object") && isNumeric(left) && isNumeric(right) && Number(left) !== Number(right)) return false;

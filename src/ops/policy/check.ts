@@ -6,7 +6,6 @@ import { didYouMean } from "../../lib/suggest.ts";
 import type { ToolContext } from "../../model/context.ts";
 import type { Decision, Gate } from "../../model/decision.ts";
 import { ToolError } from "../../model/errors.ts";
-import { unwrap } from "../../model/outcome.ts";
 import { capTier, type Principal, type Tier } from "../../model/principal.ts";
 import { rolesOf } from "../../model/roles.ts";
 import type { Tool } from "../../model/tool.ts";
@@ -48,7 +47,11 @@ export async function checkCall(trial: TrialCall, catalogue: Catalogue, settings
     const checked = await checkArguments(tool, trial.arguments ?? {}, settings);
     const isBlank = !checked.ok && trial.arguments === undefined;
     if (isBlank) notes.push(`${tool.name} needs arguments. Without them, a condition that reads one counts as true.`);
-    const args = isBlank ? {} : (unwrap(checked) as JsonObject);
+    else if (!checked.ok) {
+      const message = `${tool.name} would refuse these arguments: ${checked.error.message}`;
+      throw ToolError.from({ ...checked.error, message });
+    }
+    const args = checked.ok ? (checked.value as JsonObject) : {};
     const predicate = isBlank ? undefined : await askPredicate(tool, args, caller, notes);
     const { autoApprove: isAutoApproved } = settings.mcpProvider;
     const destinations = mayHaveDestinations(tool) ? destinationFacts(tool, args, settings) : undefined;
