@@ -1,8 +1,11 @@
+import { dirname } from "node:path";
 import { expect, test } from "vitest";
 import { z } from "zod";
+import { toolkeep, toolkeepJson } from "../support/cli.ts";
 import { callTool } from "../support/mcp.ts";
 import { anyTool } from "../support/tools.ts";
 import { askRefund, serveCompany } from "./company.ts";
+import { serveAdmin } from "./support.ts";
 
 const query = (route: string, parameters) => `${route}?${new URLSearchParams(parameters)}`;
 
@@ -80,4 +83,21 @@ test("requests are filtered and counted, each person's among those that they may
   expect([await found(api, { which: "ended", q: "kettle" }), await found(api, { which: "ended", q: "4111-" })]).toEqual(
     [[small], []],
   );
+});
+
+test("the CLI's lists take the same search and times", async () => {
+  const { gateway, config } = await serveAdmin({ yaml: "" });
+  const [kettle, pan] = [
+    await gateway.ask({ amount: 1, card: "kettle" }),
+    await gateway.ask({ amount: 2, card: "pan" }),
+  ];
+  await gateway.approvals.reject(pan, { reason: "No." });
+  await gateway.calls.list();
+  const list = (...args) => toolkeepJson(dirname(config), args);
+  expect(await list("approvals", "list", "--all", "--search", "KETTLE", "--mine")).toMatchObject([{ id: kettle }]);
+  expect(await list("approvals", "list", "--ended", "--since", "2001-01-01")).toMatchObject([{ id: pan }]);
+  expect(await list("calls", "list", "--search", "kettle")).toMatchObject([{ approval_id: kettle }]);
+  expect(await list("calls", "list", "--until", "1h")).toEqual([]);
+  const refused = await toolkeep(dirname(config), ["calls", "list", "--until", "2026-02-30"]);
+  expect(refused.stderr).toContain("Give a date or a time with its zone");
 });

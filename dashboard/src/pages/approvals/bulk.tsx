@@ -169,7 +169,9 @@ function Row({
         </p>
       )}
       <NewDestinations request={request} />
-      <Name>{JSON.stringify(argumentsOf(request))}</Name>
+      <code>
+        <Text>{JSON.stringify(argumentsOf(request))}</Text>
+      </code>
       {isDescribed && <DescriptionList of={request.descriptions} />}
       {warning && (
         <Notice tone="warn">

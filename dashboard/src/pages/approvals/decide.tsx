@@ -1,6 +1,7 @@
 import { Check, Pencil, Ticket, X } from "lucide-react";
 import { type ReactNode, useEffect, useRef, useState } from "react";
 import type { JsonObject } from "../../../../src/lib/json.ts";
+import { destinationRule } from "../../../../src/model/destination.ts";
 import { path, request as send } from "../../api/client.ts";
 import { useChange, useRead, useStatus } from "../../api/queries.ts";
 import type { ApprovalDetails, ApprovalRecord } from "../../api/types.ts";
@@ -208,9 +209,17 @@ export function Decide({ request, isGone }: { request: ApprovalRecord; isGone: b
               <Pencil /> Edit
             </button>
             {reject}
-            <button type="button" className="quiet" disabled={change.isPending} onClick={() => switchTo("grant")}>
-              <Ticket /> Leave a grant
-            </button>
+            {request.rules.some((rule) => rule !== destinationRule) && (
+              <button
+                type="button"
+                className="quiet"
+                aria-label="Leave a grant"
+                disabled={change.isPending}
+                onClick={() => switchTo("grant")}
+              >
+                <Ticket /> <span className="long">Leave a grant</span> <span className="short">Grant</span>
+              </button>
+            )}
           </div>,
         )}
     </div>

@@ -18,7 +18,7 @@ export function Gates({ request: { gates, grants_asked: asked } }: { request: Ap
               <div>
                 <Name>{rule}</Name>{" "}
                 <span className="muted">
-                  {Math.min(voters.length, quorum)} of {quorum} from {who ?? "anyone who can approve"}
+                  · {Math.min(voters.length, quorum)} of {quorum} from {who ?? "anyone who can approve"}
                   {voters.length > 0 && <Text>{`: ${voters.join(", ")}`}</Text>}
                 </span>
                 {message && (

@@ -24,7 +24,7 @@ export const approvalTabs = { "/approvals": "Queue", "/approvals/history": "Hist
 const pageSize = 50;
 
 const outcomes = [
-  ["done", "Ran or answered"],
+  ["done", "Done"],
   ["rejected", "Rejected"],
   ["expired", "Expired"],
   ["cancelled", "Withdrawn"],
