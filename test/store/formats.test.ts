@@ -5,7 +5,6 @@ import { sql } from "kysely";
 import { afterEach, expect, test, vi } from "vitest";
 import { StoredLogin } from "../../src/credentials/login/stored-login.ts";
 import { adapterFor } from "../../src/features/oauth-server/adapter.ts";
-import { SignIns } from "../../src/features/sign-in/sign-ins.ts";
 import { coreOf } from "../../src/gateway/gateway.ts";
 import { FailedSignIns } from "../../src/identity/failed-sign-ins.ts";
 import { OAuthGrants } from "../../src/identity/oauth/grants.ts";
@@ -23,6 +22,7 @@ import { callTool, connect } from "../support/mcp.ts";
 import { quietLog } from "../support/stores.ts";
 import { ciphertextsIn } from "./ciphertexts.ts";
 import { newKey, projectOn, rotateKey } from "./rotation-contract.ts";
+import { addSealedRows, expectSealedRows } from "./sealed-rows.ts";
 
 // formats/N.db is a store as the release of format N wrote it. Once released it never changes, and must go on opening.
 // `KEEP_FORMAT=1 npm test -- formats` writes the file for a new format.
@@ -49,7 +49,7 @@ async function gatewayOn(url, secondsLater, options = {}) {
   const gateway = await startGateway({
     store: { url, key },
     tools: [
-      define("refund", { write: true, risk: "high" }),
+      define("refund", { write: true, risk: "high", preview: () => ({ before: { id: 7 } }) }),
       define("large", { run: () => Array.from({ length: 5000 }, (_, n) => n) }),
     ],
     builtins: ["memory_save", "memory_search", "todo_write", "todo_list", "support"],
@@ -104,7 +104,17 @@ async function write(url) {
   const notice = { id: "other", channel: "another process's", notice: "{}", attempts: 0, due_at: Date.now() };
   await store.db.insertInto("pin_notices").values(notice).execute();
   const [person] = await coreOf(gateway).people.list();
-  await new SignIns(store).save(person.id, "provider", "a provider's refresh token");
+  await addSealedRows(store, person);
+  const change = { server: "up", digest: "d", is_accepted: 0 };
+  await store.db.insertInto("upstream_changes").values(change).execute();
+  const message = { approval_id: pending, channel: "another process's", channel_id: "C1", ts: "1.1" };
+  await store.db
+    .insertInto("slack_messages")
+    .values({ ...message, shown_at: 0, shown_status: "pending", due_at: 0 })
+    .execute();
+  const granting = (await gateway.call("refund", { amount: 5 })).error.approvalId;
+  await gateway.approvals.approve(granting, { grant: { forSeconds: 3600, when: "args.amount == 9" } });
+  await gateway.call("approval_status", { approval_id: granting, wait_s: 10 });
   const grants = new OAuthGrants(store);
   const client = {
     client_id: "c",
@@ -158,6 +168,8 @@ async function expectWhole(url, format = migrations.length, currentKey = key) {
     const { deployment } = await queueOf(gateway).get(ids.done);
     expect(deployment.environment).toHaveProperty("the config's path");
     const [person] = await coreOf(gateway).people.list();
+    await expectSealedRows(store, person);
+    expect((await gateway.approvals.get(ids.pending)).preview.before).toEqual({ id: 7 });
     const grants = new OAuthGrants(store);
     const { grantId } = await adapterFor("RefreshToken", store, grants).find("a refresh token");
     expect([person.email, (await grants.find(grantId)).person_id]).toEqual(["owner@example.com", person.id]);

@@ -2,28 +2,23 @@ import { existsSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { sql } from "kysely";
 import { expect, test } from "vitest";
-import { AccountRecords } from "../../src/credentials/accounts/records.ts";
 import { StoredLogin } from "../../src/credentials/login/stored-login.ts";
 import { adapterFor } from "../../src/features/oauth-server/adapter.ts";
-import { SignIns } from "../../src/features/sign-in/sign-ins.ts";
 import { coreOf } from "../../src/gateway/gateway.ts";
 import { OAuthGrants } from "../../src/identity/oauth/grants.ts";
 import { Sessions } from "../../src/identity/sessions.ts";
 import { tool } from "../../src/index.ts";
 import { copyStoreTo } from "../../src/ops/store-copies.ts";
-import { StoredLists } from "../../src/sources/upstream/personal/stored-lists.ts";
 import { Cipher } from "../../src/store/cipher.ts";
-import { libraryActor } from "../../src/store/events.ts";
 import { sealedTables } from "../../src/store/sealed-columns.ts";
 import { openStore } from "../../src/store/store.ts";
-import { accountFlowPlace } from "../../src/store/tables/accounts.ts";
-import { clientPlace } from "../../src/store/tables/upstream-people.ts";
 import { asking, calls, mockModel, quoting } from "../agent/support.ts";
 import { toolkeep } from "../support/cli.ts";
 import { folderWith, startGateway } from "../support/gateway.ts";
 import { callTool, connect } from "../support/mcp.ts";
 import { open, quietLog } from "../support/stores.ts";
 import { ciphertextsIn } from "./ciphertexts.ts";
+import { addSealedRows, expectSealedRows } from "./sealed-rows.ts";
 
 export const [oldKey, newKey, thirdKey] = ["old", "new", "third"].map(
   (name) => `the ${name} key of a store that is rotated`,
@@ -65,7 +60,7 @@ export function rotationContract(fresh) {
     const define = (name, rest) =>
       tool({ name, description: name, input: { type: "object" }, run: (args) => args, ...rest });
     const tools = [
-      define("refund", { write: true, risk: "high" }),
+      define("refund", { write: true, risk: "high", preview: () => ({ before: { id: 7 } }) }),
       define("large", { run: () => Array.from({ length: 5000 }, (_, n) => n) }),
     ];
     const serve = (key) => startGateway({ store: { url, key }, tools, agent: model.agent({ tools: ["refund"] }) });
@@ -84,30 +79,9 @@ export function rotationContract(fresh) {
     const cut = await callTool(await connect((await first.listen(0)).mcpUrl, { token }), "large");
     await loginOn(coreOf(first).store).write({ tokens: { access_token: "an upstream's token" } });
     const session = await new Sessions(coreOf(first).store).open(id, 600);
-    const [access, credential] = [{ token: "an access token" }, { values: { token: "a person's token" } }];
-    await new SignIns(coreOf(first).store).save("per_1", "invitation", "a provider's refresh token", access);
-    const person = await coreOf(first).people.withEmail("ann@example.com");
-    await new AccountRecords(coreOf(first).store, "git").connect(person, "binding", credential, libraryActor);
-    const flow = {
-      hash: "h",
-      person_id: person.id,
-      expires_at: 0,
-      sealed: coreOf(first).store.cipher.seal("{}", accountFlowPlace("h")),
-    };
-    await coreOf(first).store.db.insertInto("account_flows").values(flow).execute();
+    const person = await coreOf(first).people.withEmail("dev@example.com");
+    await addSealedRows(coreOf(first).store, person);
     await clientsOn(coreOf(first).store).upsert("client", { client_name: "A client" });
-    const listed = { server: "up", person_id: "per_1", account: "", target: "", offered: "d", accepted: "d" };
-    const lists = new StoredLists(coreOf(first).store, "up");
-    await lists.write({ ...listed, has_changes: 0, listed_at: 0 }, undefined, { d: '["a list"]' });
-    const registration = {
-      server: "up",
-      target: "t",
-      sealed: coreOf(first).store.cipher.seal("ours", clientPlace("up", "t")),
-    };
-    await coreOf(first)
-      .store.db.insertInto("upstream_clients")
-      .values({ ...registration, leased_until: 0 })
-      .execute();
     const signingKey = coreOf(first).store.cipher.derive("cookies");
     await first.close();
 
@@ -131,14 +105,7 @@ export function rotationContract(fresh) {
     await copyStoreTo(coreOf(second), backup, "backup");
     for (const each of [store, await open({ url: backup, key: thirdKey })]) {
       expect((await loginOn(each).read()).tokens.access_token).toBe("an upstream's token");
-      expect(await new StoredLists(each, "up").contents("d")).toEqual(["a list"]);
-      const { sealed } = await each.db.selectFrom("upstream_clients").selectAll().executeTakeFirst();
-      expect(each.cipher.open(sealed, clientPlace("up", "t"))).toBe("ours");
-      const signIns = new SignIns(each);
-      expect(signIns.refreshTokenOf(await signIns.find("per_1"))).toBe("a provider's refresh token");
-      expect(signIns.accessTokenOf(await signIns.find("per_1"))).toEqual(access);
-      const accounts = new AccountRecords(each, "git");
-      expect(accounts.open((await accounts.find(person.id)).row)).toEqual(credential);
+      await expectSealedRows(each, person);
       expect(await clientsOn(each).find("client")).toEqual({ client_name: "A client" });
       expect(await new Sessions(each).find(session)).toBe(id);
     }

@@ -61,6 +61,8 @@ test("whatever encrypts is known to store only in listed columns, or not to stor
     ...["features/oauth-server/adapter.ts", "features/sign-in/sign-ins.ts"],
     ...["credentials/accounts/records.ts", "features/connections/authorizations.ts"],
     ...["sources/upstream/oauth/client.ts", "sources/upstream/personal/stored-lists.ts"],
+    ...["features/destinations/history.ts", "features/destinations/known.ts"],
+    ...["features/approvals/preview/take.ts", "features/catalogue/embeddings/cache.ts"],
     ...["store/cipher.ts", "store/rotation.ts", "store/sealed.ts"],
   ];
   const advice = "List each column that a new file encrypts in store/sealed-columns.ts, then name the file here.";
