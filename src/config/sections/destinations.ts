@@ -15,7 +15,7 @@ function patternError(pattern: string): string | undefined {
     const isAddress = /^[^\s@<>,;]*@(\*\.)?[\p{L}\p{N}_-]+(\.[\p{L}\p{N}_-]+)*$/u.test(pattern);
     return isAddress
       ? undefined
-      : `${quoted} is not an address, such as bob@example.com, *@example.com or *@*.example.com`;
+      : `${quoted} is not an address, such as billing@example.com, *@example.com or *@*.example.com`;
   }
   return pattern.includes("*") && pattern.includes(".") && !parseEntry(pattern)
     ? `${quoted} would match other people's hosts; a host's wildcard is its whole first label, as in *.example.com`

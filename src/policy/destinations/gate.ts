@@ -26,7 +26,7 @@ export function destinationDenial({ name }: Tool, facts: DestinationFacts | unde
   );
 }
 
-/** Such as `"bob@example.com" (to) is not a known destination`. */
+/** Such as `"billing@example.com" (to) is not a known destination`. */
 export function notKnown(destinations: readonly UnknownDestination[]): string {
   const named = destinations.slice(0, 3).map(({ path, value }) => `"${value.slice(0, 200).toWellFormed()}" (${path})`);
   const more = destinations.length > 3 ? ` and ${destinations.length - 3} more` : "";
