@@ -7,7 +7,7 @@ import { fixture, plainServer, sessionListener, settled } from "./support.ts";
 
 /** Two callers with tokens of their own. Each answers with its name, and keeps what it was asked. */
 async function twoCallers(entry, era = "2025") {
-  const served = await serveGateway({ mcpServers: [entry] });
+  const served = await serveGateway({ mcpServers: [entry], policy: { destinations: { known: ["A", "B"] } } });
   await settled(served.gateway);
   async function caller(name: string) {
     const { token } = await served.gateway.tokens.create({ name, tier: "read_write" });

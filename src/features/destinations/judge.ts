@@ -84,9 +84,15 @@ async function withFollowed(
   );
 }
 
-async function withSightings(named: Judged[], { caller }: Invocation, parts: DestinationParts): Promise<Judged[]> {
+async function withSightings(
+  named: Judged[],
+  { tool, caller }: Invocation,
+  parts: DestinationParts,
+): Promise<Judged[]> {
   const owner = knowerKey(caller);
   const traced = named.filter(({ known }) => !known).slice(0, maxTraced);
+  // A read has waited already, if it could have been following a link.
+  if (tool.writes) await parts.recent.waitForReplicas().catch(() => undefined);
   const excerpts = await parts.history.seenBy(owner).catch(() => []);
   const sightings = firstSightings(traced, parts.recent.resultsOf(owner), excerpts);
   return named.map((one) => ({ ...one, firstSeen: sightings[traced.indexOf(one)] }));

@@ -7,8 +7,10 @@ import { liveServers } from "../durable/deployment/servers.ts";
 import { batchOf, sizePerTurn } from "./batch.ts";
 import type { Batch, History } from "./history.ts";
 
-const flushMs = 100;
-const retryMs = 1000;
+/** The topic under which a server asks the others to store what they hold. */
+const flushTopic = "destination-history";
+const flushMs = 2000;
+const replicaWaitMs = 300;
 const maxResults = 200;
 /** In characters: of one result, of one caller's results, and of everyone's. */
 const maxResultSize = 1_000_000;
@@ -34,8 +36,8 @@ class CallerLog {
 }
 
 /**
- * Keeps each caller's latest results and writes in memory, which costs a call next to nothing. A timer then reads them for
- * addresses and stores those, so that the work for each caller is bounded however fast it calls.
+ * Keeps each caller's latest results and writes in memory, which costs a call next to nothing. They are read for
+ * addresses, and those are stored, only when something asks or a timer is due. So few of a fast caller's results are read.
  */
 export class RecentCalls {
   readonly #history: History;
@@ -48,6 +50,8 @@ export class RecentCalls {
   readonly #flushing = new Map<string, Promise<void>>();
   #totalSize = 0;
   #timer?: NodeJS.Timeout;
+  #unsubscribe?: () => void;
+  #isDue = false;
   #isClosed = false;
 
   /** `followsLinks` says whether any read could follow a result's links. */
@@ -69,6 +73,7 @@ export class RecentCalls {
     caller.unstoredCount = Math.min(caller.unstoredCount + 1, results.length);
     caller.size += change;
     this.#totalSize += change;
+    if (this.#totalSize > 2 * maxTotalSize) this.#flushSoon();
   }
 
   /** Call it before the write runs. `runsCommand` says that it can put any text in the workspace. */
@@ -79,6 +84,7 @@ export class RecentCalls {
     if (caller.writesSize > maxUnstoredSize) caller.marks.set(overflowed, 0);
     else caller.writes.set(sentJson, at);
     caller.writesSize += sentJson.length;
+    if (caller.writesSize > maxResultSize) this.#flushSoon();
   }
 
   resultsOf(owner: string): readonly Seen[] {
@@ -94,13 +100,16 @@ export class RecentCalls {
     if (this.#changed.has(owner)) await this.#start([owner]);
   }
 
-  /** Gives the other servers on the store, if there are any, time to store what they hold. */
+  /** Asks the other servers on the store, if there are any, to store what they hold, and gives them time to. */
   async waitForReplicas(): Promise<void> {
-    if ((await liveServers(this.#store)).length > 1) await sleep(3 * flushMs);
+    if ((await liveServers(this.#store)).length < 2) return;
+    await this.#store.changes.publish(flushTopic);
+    await sleep(replicaWaitMs);
   }
 
   async close(): Promise<void> {
     this.#isClosed = true;
+    this.#unsubscribe?.();
     clearTimeout(this.#timer);
     await Promise.allSettled(this.#flushing.values());
     await this.#flushAll();
@@ -109,22 +118,32 @@ export class RecentCalls {
   #change(owner: string): CallerLog {
     const changed = this.#changed.get(owner);
     if (changed) return changed;
+    this.#unsubscribe ??= this.#store.changes.subscribe(flushTopic, () => this.#flushSoon());
     const caller = this.#callers.get(owner) ?? new CallerLog();
     this.#callers.delete(owner);
     this.#callers.set(owner, caller);
     this.#changed.set(owner, caller);
-    this.#schedule(flushMs);
+    this.#schedule();
     return caller;
   }
 
-  #schedule(delayMs: number): void {
-    if (!this.#isClosed) this.#timer ??= setTimeout(() => void this.#flushAll(), delayMs).unref();
+  #schedule(): void {
+    if (!this.#isClosed) this.#timer ??= setTimeout(() => void this.#flushAll(), flushMs).unref();
+  }
+
+  #flushSoon(): void {
+    if (this.#isClosed || this.#isDue) return;
+    this.#isDue = true;
+    clearTimeout(this.#timer);
+    this.#timer = setTimeout(() => void this.#flushAll(), 20).unref();
   }
 
   async #flushAll(): Promise<void> {
     this.#timer = undefined;
+    const wasDue = this.#isDue;
+    this.#isDue = false;
     const owners = [...this.#changed.keys()].filter((owner) => !this.#flushing.has(owner));
-    if (owners.length < this.#changed.size) this.#schedule(flushMs);
+    if (owners.length < this.#changed.size) wasDue ? this.#flushSoon() : this.#schedule();
     // A caller with long arguments is stored by itself, so that it holds up nobody else.
     const isHeavy = (owner: string): boolean => (this.#changed.get(owner)?.writesSize ?? 0) > sizePerTurn;
     const groups = [owners.filter((owner) => !isHeavy(owner)), ...owners.filter(isHeavy).map((owner) => [owner])];
@@ -164,7 +183,6 @@ export class RecentCalls {
     } catch (error) {
       // A lost link only makes a human be asked. A lost write could let a planted value through, so writes are kept.
       for (const { owner, writes, marks } of taken.filter(({ writes, marks }) => writes.size + marks.size > 0)) {
-        this.#schedule(retryMs);
         for (const [json, at] of writes) this.addWrite(owner, json, at, false);
         for (const [mark, at] of marks) this.#change(owner).marks.set(mark, at);
       }

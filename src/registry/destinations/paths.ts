@@ -38,6 +38,8 @@ export function mayHaveDestinations(tool: Tool): boolean {
 }
 
 function infer(tool: Tool): Pick<DestinationPaths, "paths" | "isOpen"> {
+  // The reader of a resource or a prompt has a colon in its name, and only reads, whatever tier it needs.
+  if (tool.name.includes(":")) return none;
   if (listingError(tool)) return { paths: [], isOpen: true };
   const { name, origin, traits, input } = tool;
   // A source's name says nothing of what one of its tools does.
