@@ -1,8 +1,11 @@
+import { writeFileSync } from "node:fs";
+import { join } from "node:path";
 import { describe, expect, test, vi } from "vitest";
 import { fuse } from "../../src/features/catalogue/embeddings/fusion.ts";
 import { coreOf } from "../../src/gateway/gateway.ts";
 import { tool } from "../../src/index.ts";
-import { checkEmbeddings } from "../../src/ops/doctor/embeddings.ts";
+import { toolkeep } from "../support/cli.ts";
+import { folderWith } from "../support/gateway.ts";
 import { freshSqlite } from "../support/stores.ts";
 import { company, personalServer } from "../upstream/personal.ts";
 import { embeddingsContract, filled, fillers, found, patient } from "./embeddings-contract.ts";
@@ -139,17 +142,34 @@ test("sends the options, at most 500 bytes a text, and no credential", async () 
   expect(server.toolTexts().filter((text) => Buffer.byteLength(text) > 500 || text.includes(key))).toEqual([]);
 });
 
-test("doctor checks the endpoint, and a refused key is in no log", async () => {
-  expect(await checkEmbeddings(coreOf((await open()).gateway))).toEqual([
-    { level: "ok", subject: "embeddings", message: "small gives 6 dimensions." },
-  ]);
+test("a key that the endpoint refuses and quotes is in no log", async () => {
   const { gateway } = await open({ embeddings: { apiKey: "sk-wrong-0123456789" } });
-  expect(await checkEmbeddings(coreOf(gateway))).toMatchObject([
-    { level: "fail", message: expect.stringContaining("HTTP 401") },
-  ]);
   await found(gateway, "refund");
   expect(gateway.logs.join()).toContain("Incorrect key: Bearer [redacted]");
   expect(gateway.logs.join()).not.toContain("sk-wrong");
+});
+
+test("doctor checks the endpoint and its key", async () => {
+  const { settings } = await embeddingsServer();
+  const doctor = (api_key) => {
+    const embeddings = { base_url: settings.baseUrl, model: "small", api_key, timeout_s: 20 };
+    return toolkeep(folderWith({ "toolkeep.yaml": JSON.stringify({ embeddings }) }), ["doctor"]);
+  };
+  expect((await doctor(key)).stdout).toContain("small gives 6 dimensions.");
+  expect((await doctor("sk-wrong-0123456789")).stdout).toContain("HTTP 401: Incorrect key: Bearer [redacted]");
+}, 60_000);
+
+test("follows the config file", async () => {
+  const { settings } = await embeddingsServer();
+  const config = join(folderWith({ "toolkeep.yaml": "{}" }), "toolkeep.yaml");
+  const gateway = await openGateway({ config, tools: shop().tools });
+  const foundWith = async (embeddings) => {
+    writeFileSync(config, JSON.stringify({ embeddings }));
+    await coreOf(gateway).configWatch.reload();
+    return found(gateway, "zorblat");
+  };
+  const embeddings = { base_url: settings.baseUrl, model: "small", api_key: key, timeout_s: 20 };
+  expect([await foundWith(embeddings), await foundWith(undefined)]).toEqual([["orders.refund"], []]);
 });
 
 function withResolvers() {

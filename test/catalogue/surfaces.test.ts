@@ -4,6 +4,7 @@ import { listedTokens } from "../../src/features/catalogue/tokens.ts";
 import { coreOf } from "../../src/gateway/gateway.ts";
 import { sourceTool } from "../../src/model/definition.ts";
 import { anyTool } from "../support/tools.ts";
+import { company, personalServer } from "../upstream/personal.ts";
 import { modelOf, namesOf, openGateway, shop, tokensOf } from "./support.ts";
 
 const metaTools = ["search_tools", "describe_tool", "call_tool", "call_readonly", "run_code", "read_result"];
@@ -56,6 +57,13 @@ describe("auto", () => {
     expect(searchIn(list)).toBe("Find big, mid tools by action.");
     expect(namesOf(list)).toContain("small_op_0");
     expect((await (await modelOf(gateway)).call("big_op_3", { a: 1 })).data).toEqual({ a: 1 });
+  });
+
+  test("names a source that the person has yet to connect, unless it is out of their reach", async () => {
+    const { person } = await company({ tools: many("big", 100), mcpServers: [personalServer({}).entry] });
+    expect(searchIn(await (await person("ann")).list())).toBe("Find big, up tools by action.");
+    const bob = await person("bob", { tokenOptions: { tools: ["big.*"] } });
+    expect(searchIn(await bob.list())).toBe("Find big tools by action.");
   });
 
   test("names only what the caller may use", async () => {

@@ -1,3 +1,5 @@
+import { isDeepStrictEqual } from "node:util";
+import type { EmbeddingSettings } from "../../config/sections/catalogue.ts";
 import type { Tool } from "../../model/tool.ts";
 import type { RunningCall } from "../../pipeline/call.ts";
 import type { Catalogue } from "../../registry/catalogue.ts";
@@ -14,7 +16,8 @@ const indexes = new WeakMap<Catalogue, Promise<ToolIndex>>();
 /** Searches catalogues by words, and also by meaning where the config has an embeddings endpoint. */
 export class ToolFinder {
   readonly #host: Host;
-  #embeddings?: { readonly settings: string; readonly search: Promise<SemanticSearch> };
+  #settings?: EmbeddingSettings;
+  #loaded?: Promise<SemanticSearch>;
   #isServing = false;
 
   constructor(host: Host) {
@@ -31,7 +34,7 @@ export class ToolFinder {
     const { catalogue } = view;
     const admits = (tool: Tool): boolean => catalogue.lists(tool) && isWanted(tool) && view.allows(tool);
     const index = await indexOf(catalogue);
-    const semantic = await this.#embeddings?.search;
+    const semantic = await this.#semantic;
     if (!semantic) return index.search(query, limit, admits);
     const found = index.search(query, fusedHits, admits);
     const scrubber = this.#host.secrets.of(invocation.caller.personId);
@@ -42,16 +45,9 @@ export class ToolFinder {
   /** Puts the config's `embeddings` in force. */
   async apply(): Promise<void> {
     const { embeddings } = this.#host.settings();
-    const settings = JSON.stringify(embeddings);
-    const former = this.#embeddings;
-    if (settings === former?.settings) return;
-    this.#embeddings = embeddings && {
-      settings,
-      search: import("./embeddings/semantic-search.ts").then(
-        ({ SemanticSearch }) => new SemanticSearch(embeddings, this.#host),
-      ),
-    };
-    await Promise.all([(await former?.search)?.close(), this.#prepare()]);
+    if (isDeepStrictEqual(embeddings, this.#settings)) return;
+    await this.#use(embeddings);
+    void this.#prepare();
   }
 
   /** From now on, tools are embedded as they come, and not at the first search. */
@@ -67,15 +63,29 @@ export class ToolFinder {
     await new EmbeddingCache(this.#host.store).prune();
   }
 
-  async close(): Promise<void> {
-    const former = this.#embeddings;
-    this.#embeddings = undefined;
-    await (await former?.search)?.close();
+  close(): Promise<void> {
+    return this.#use(undefined);
+  }
+
+  async #use(settings: EmbeddingSettings | undefined): Promise<void> {
+    const former = this.#loaded;
+    this.#settings = settings;
+    this.#loaded = undefined;
+    await (await former)?.close();
+  }
+
+  /** It is loaded at first use, which a short command that makes no search never reaches. */
+  get #semantic(): Promise<SemanticSearch> | undefined {
+    const settings = this.#settings;
+    this.#loaded ??=
+      settings &&
+      import("./embeddings/semantic-search.ts").then(({ SemanticSearch }) => new SemanticSearch(settings, this.#host));
+    return this.#loaded;
   }
 
   async #prepare(): Promise<void> {
     const { registry, secrets } = this.#host;
-    if (this.#isServing) (await this.#embeddings?.search)?.prepare(registry.catalogue, secrets);
+    if (this.#isServing) (await this.#semantic)?.prepare(registry.catalogue, secrets);
   }
 }
 

@@ -5,6 +5,7 @@ import { describeProblem } from "../overrides.ts";
 import { checkAgent } from "./agent.ts";
 import { checkProxy, checkServerSandbox } from "./confinement.ts";
 import { checkConnections } from "./connections.ts";
+import { checkEmbeddings } from "./embeddings.ts";
 import { counted, type Finding, fail, ok, warn } from "./finding.ts";
 import { checkDatabases, checkKnowledge, checkSandbox, checkSkills, checkStore } from "./resources.ts";
 import { risksIn } from "./risks.ts";
@@ -37,6 +38,7 @@ export async function examine(config: string, open: OpenGateway): Promise<Findin
       checkProxy,
       checkSkills,
       checkAgent,
+      checkEmbeddings,
       checkSignIn,
       checkSlack,
       checkConnections,
