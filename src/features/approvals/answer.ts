@@ -19,7 +19,7 @@ export function answerFor(approval: Approval, now: number): Outcome {
 function answerByStatus(approval: Approval, now: number): Outcome {
   const { id: approvalId, status, row } = approval;
   const facts = { approvalId, status };
-  const poll = "Call approval_status with wait_s: 45 for the outcome.";
+  const poll = "Call approval_status with wait_s: 45.";
   switch (status) {
     case "pending": {
       const { destinations = [] } = approval.call;

@@ -6,7 +6,7 @@ import { callInput } from "./fields.ts";
 export const callTool: ToolDefinition = sourceTool(
   {
     name: "call_tool",
-    description: "Call a tool. select (JMESPath) only the fields you need.",
+    description: "Call a tool. select (JMESPath) only what you need.",
     input: callInput,
     ...relaying,
     run: ({ name, arguments: args, select }, { running }: CallContext) =>

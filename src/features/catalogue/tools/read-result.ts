@@ -16,7 +16,7 @@ export function readResultTool(kept: KeptResults, projector: Projector, settings
   return sourceTool(
     {
       name: "read_result",
-      description: "Read more of a cut result.",
+      description: "Continue a cut result.",
       input: z.strictObject({ result_id: z.string(), select: selectField, offset: z.int().min(0).optional() }),
       async run({ result_id: resultId, select, offset = 0 }, ctx: CallContext) {
         const call = ctx.running;
