@@ -75,12 +75,16 @@ test("a pattern is enforced, and one that would never finish, or a broken refere
   const listed = [
     taking("word", { type: "string", pattern: "^[a-z]+$" }),
     taking("trap", { type: "string", pattern: "^(.*)*!$" }),
+    taking("snare", { type: "string", pattern: "^(?=(.*)*!$)" }),
     taking("dangling", { $ref: "#/$defs/none" }),
   ];
   const server = plainServer({ listed });
   const gateway = await gatewayOf(server.entry);
   const unchecked = { code: "UPSTREAM_ERROR", message: expect.stringContaining("its schema cannot be checked") };
-  expect((await gateway.call("up.trap", { text: "a".repeat(60) })).error).toMatchObject(unchecked);
+  expect((await gateway.call("up.trap", { text: "a".repeat(60) })).error.detail).toEqual({
+    text: ['must match pattern "^(.*)*!$"'],
+  });
+  expect((await gateway.call("up.snare", { text: "a".repeat(60) })).error).toMatchObject(unchecked);
   expect((await gateway.call("up.dangling")).error).toMatchObject(unchecked);
   expect((await gateway.call("up.word", { text: "No" })).error.detail).toEqual({
     text: ['must match pattern "^[a-z]+$"'],

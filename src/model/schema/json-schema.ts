@@ -1,91 +1,89 @@
-import type { Ajv2020, FuncKeywordDefinition, Options, ValidateFunction } from "ajv/dist/2020.js";
-import { canonicalJson } from "../../lib/json.ts";
-import { ajvIssues } from "./ajv-issues.ts";
-import { modernSchema } from "./dialect.ts";
-import { isLarge } from "./issues.ts";
+import { runWithTimeout } from "../../lib/timeout.ts";
+import { type Check, type Compile, type Engine, loadCompiler } from "./compile.ts";
+import { hasCostlyReferences, isHuge, SlowCheckError, stepsBound } from "./cost.ts";
+import { type Issue, isLarge } from "./issues.ts";
 import type { JsonSchema, Validator, Verdict } from "./types.ts";
 
-type Compile = (schema: JsonSchema, options: Options) => ValidateFunction;
+/** For all the patterns of one check: a few milliseconds at worst. */
+const maxUntimedSteps = 1_000_000;
+const maxLoopMs = 10;
+/** How long a schema's costly checks stay off the event loop after one was slow. */
+const slowForMs = 60_000;
 
-/** Compiles on the first call, which alone is asynchronous. */
+const tooCostly = new Error("The check may take long.");
+/** What the running check's patterns may still spend. Checks are synchronous, so one count serves them all. */
+let stepsLeft = 0;
+let lastId = 0;
+
+const metered: Engine = (pattern) => {
+  const stepsFor = isHuge(pattern) ? undefined : stepsBound(pattern);
+  return (text) => {
+    if (!stepsFor) throw tooCostly;
+    if (stepsLeft !== Number.POSITIVE_INFINITY) stepsLeft -= stepsFor(text.length);
+    if (stepsLeft < 0) throw tooCostly;
+    return pattern.test(text);
+  };
+};
+
+/**
+ * Validates without blocking the event loop, whoever wrote the schema. A check that is sure to be quick just runs. Any
+ * other runs under a short timeout, and past that in a worker, which may give up with a `SlowCheckError`. The result is
+ * a promise only then, and for the first call, which compiles.
+ */
 export function jsonSchemaValidator(schema: JsonSchema, validateFormats: boolean = true): Validator {
+  const id = ++lastId;
   let compile: Compile | undefined;
-  let thorough: ValidateFunction | undefined;
-  let hasty: ValidateFunction | undefined;
+  let thorough: Check | undefined;
+  let hasty: Check | undefined;
+  let isCostly: boolean | undefined;
+  let slowUntil = 0;
+
+  async function inWorker(value: unknown, isHasty: boolean): Promise<Verdict> {
+    const { checkInWorker } = await import("./check-thread.ts");
+    const { issues, error, wasSlow } = await checkInWorker({
+      id,
+      schema,
+      options: { validateFormats, isHasty },
+      value,
+    });
+    if (wasSlow) slowUntil = Date.now() + slowForMs;
+    if (error !== undefined) throw new SlowCheckError(error);
+    return verdictOf(value, issues);
+  }
+
   return function validate(value): Verdict | Promise<Verdict> {
     if (!compile)
       return loadCompiler().then((loaded) => {
         compile = loaded;
         return validate(value);
       });
-    if (isLarge(value)) {
-      hasty ??= compileHasty(compile, schema, validateFormats);
-      return judge(hasty, value);
-    }
-    thorough ??= compile(schema, { validateFormats, allErrors: true });
-    return judge(thorough, value);
+    const isHasty = isLarge(value);
+    if (isHasty) hasty ??= compile(schema, { validateFormats, isHasty }, metered);
+    else thorough ??= compile(schema, { validateFormats, isHasty }, metered);
+    const check = (isHasty ? hasty : thorough) as Check;
+    isCostly ??= hasCostlyReferences(schema);
+    const quick = isCostly ? undefined : within(maxUntimedSteps, check, value);
+    if (quick) return quick;
+    if (Date.now() < slowUntil) return inWorker(value, isHasty);
+    return timed(check, value) ?? inWorker(value, isHasty);
   };
 }
 
-/** To stop at the first error Ajv nests a block for each property, and thousands overflow the stack. */
-function compileHasty(compile: Compile, schema: JsonSchema, validateFormats: boolean): ValidateFunction {
+function timed(check: Check, value: unknown): Verdict | undefined {
+  return runWithTimeout(maxLoopMs, () => within(Number.POSITIVE_INFINITY, check, value));
+}
+
+/** Gives `undefined` if the patterns could take more steps than these. */
+function within(steps: number, check: Check, value: unknown): Verdict | undefined {
+  stepsLeft = steps;
   try {
-    return compile(schema, { validateFormats });
-  } catch {
-    return compile(schema, { validateFormats, allErrors: true });
+    return verdictOf(value, check(value));
+  } catch (error) {
+    if (error === tooCostly) return undefined;
+    throw error;
   }
 }
 
-/** Replaces Ajv's keywords, which compare each pair of items and deny that 111848.18 is a multiple of 0.01. */
-const keywords = [
-  {
-    keyword: "uniqueItems",
-    type: "array",
-    errors: false,
-    error: { message: "must not have duplicate items" },
-    validate: (isSet: boolean, items: unknown[]) => !isSet || new Set(items.map(canonicalJson)).size === items.length,
-  },
-  {
-    keyword: "multipleOf",
-    type: "number",
-    errors: false,
-    error: { message: ({ schema }) => `must be a multiple of ${schema}` },
-    validate(step: number, value: number) {
-      const times = value / step;
-      return Math.abs(times - Math.round(times)) <= Math.max(1e-9, 2 * Number.EPSILON * Math.abs(times));
-    },
-  },
-] satisfies FuncKeywordDefinition[];
-
-/** Each schema has an Ajv of its own, so that equal `$id`s never meet and a dropped tool frees its code. */
-async function loadCompiler(): Promise<Compile> {
-  const [{ Ajv2020: Ajv }, formats] = await Promise.all([import("ajv/dist/2020.js"), import("ajv-formats")]);
-  return (schema, options) => {
-    const ajv: Ajv2020 = new Ajv({
-      ...options,
-      strict: false,
-      verbose: true,
-      meta: false,
-      validateSchema: false,
-      ownProperties: true,
-      logger: false,
-      code: { regExp: Object.assign(lenientRegExp, { code: "lenientRegExp" }) },
-    });
-    formats.default.default(ajv, { keywords: false });
-    for (const definition of keywords) ajv.removeKeyword(definition.keyword).addKeyword(definition);
-    return ajv.compile(modernSchema(schema));
-  };
-}
-
-/** Real schemas escape what needs no escape, as in `\_`, which only the non-Unicode mode allows. */
-function lenientRegExp(pattern: string, flags: string): RegExp {
-  try {
-    return new RegExp(pattern, flags);
-  } catch {
-    return new RegExp(pattern);
-  }
-}
-
-function judge(validate: ValidateFunction, value: unknown): Verdict {
-  return validate(value) ? { value } : { issues: ajvIssues(validate.errors ?? [], validate.schema as JsonSchema) };
+function verdictOf(value: unknown, issues: Issue[] | undefined): Verdict {
+  return issues ? { issues } : { value };
 }

@@ -7,7 +7,7 @@ import {
   UriTemplate,
 } from "@modelcontextprotocol/server";
 import { isJsonObject, type JsonObject, toJson } from "../../lib/json.ts";
-import { runWithTimeout } from "../../lib/timeout.ts";
+import { type UriMatcher, uriMatcher } from "../../lib/uri-template.ts";
 import { isContent } from "../../model/content.ts";
 import type { View } from "../../policy/view.ts";
 import type { Resource } from "../../registry/readers.ts";
@@ -15,9 +15,10 @@ import type { Ended } from "./calls.ts";
 import { valueOrError } from "./errors.ts";
 import { listCaching } from "./tool-list.ts";
 
-/** Templates match by regular expression, which can be very slow on a long URI. */
 const maxUriLength = 2048;
+/** Each template matches in linear time, but a server may list any number of them. */
 const matchingMs = 250;
+const matchers = new WeakMap<Resource["definition"], UriMatcher>();
 
 export interface Match {
   readonly resource: Resource;
@@ -37,14 +38,15 @@ export function listTemplates(view: View): ListResourceTemplatesResult {
 
 /** Finds the resource at a URI, even one that the caller may not read. Fixed URIs win over templates. */
 export function findResource(view: View, uri: string): Match | undefined {
-  return runWithTimeout(matchingMs, () => matchOf(view, uri));
+  return matchOf(view, uri, performance.now() + matchingMs);
 }
 
-function matchOf({ catalogue: { resources } }: View, uri: string): Match | undefined {
+function matchOf({ catalogue: { resources } }: View, uri: string, deadline: number): Match | undefined {
   const fixed = resources.find((resource) => resource.definition.uri === uri && !isTemplate(resource));
   if (fixed) return { resource: fixed, variables: { uri } };
   for (const resource of uri.length > maxUriLength ? [] : resources.filter(isTemplate)) {
-    const variables = variablesIn(uri, resource.definition.uri);
+    if (performance.now() > deadline) return undefined;
+    const variables = variablesIn(uri, resource);
     if (variables) return { resource, variables: { ...variables, uri } };
   }
   return undefined;
@@ -57,14 +59,11 @@ export function noSuchResource(uri: string): ProtocolError {
 
 /** Returns the URIs that the caller may read, under one shared timeout. */
 export function watchable(view: View, uris: readonly unknown[]): unknown[] {
-  const found: unknown[] = [];
-  runWithTimeout(matchingMs, () => {
-    for (const uri of uris) {
-      const match = typeof uri === "string" && matchOf(view, uri);
-      if (match && view.allows(match.resource.reader)) found.push(uri);
-    }
+  const deadline = performance.now() + matchingMs;
+  return uris.filter((uri) => {
+    const match = typeof uri === "string" && matchOf(view, uri, deadline);
+    return match && view.allows(match.resource.reader);
   });
-  return found;
 }
 
 /** Removes from a `subscriptions/listen` request the resources that its caller may not read. */
@@ -93,13 +92,15 @@ export function readResult(
   return { contents };
 }
 
-function variablesIn(uri: string, template: string): Record<string, string> | undefined {
+function variablesIn(uri: string, { definition }: Resource): Record<string, string> | undefined {
+  const match = matchers.get(definition) ?? uriMatcher(definition.uri);
+  matchers.set(definition, match);
   try {
-    const found = new UriTemplate(template).match(uri);
+    const found = match(uri);
     if (!found) return undefined;
-    return Object.fromEntries(Object.entries(found).map(([name, value]) => [name, decodeURIComponent(String(value))]));
+    return Object.fromEntries(Object.entries(found).map(([name, value]) => [name, decodeURIComponent(value)]));
   } catch {
-    // An invalid `%` in the URI, or an upstream's broken template.
+    // An invalid `%` in the URI.
     return undefined;
   }
 }

@@ -1,25 +1,17 @@
 import type { StandardSchemaV1 } from "@standard-schema/spec";
 import { messageOf } from "../../lib/errors.ts";
-import { runWithTimeout } from "../../lib/timeout.ts";
 import { ToolError } from "../../model/errors.ts";
 import { jsonSchemaValidator } from "../../model/schema/json-schema.ts";
-import type { JsonSchema, Schema, StandardSchema, Verdict } from "../../model/schema/types.ts";
+import type { JsonSchema, Schema, StandardSchema } from "../../model/schema/types.ts";
 
-const timeoutMs = 500;
-
-/** Adds a timeout to a schema with patterns or references, which can make validation endless. */
+/** Patterns and references can be broken, or too slow to check. That is then reported as the server's fault. */
 export function untrustedSchema(schema: JsonSchema, tool: string): Schema {
-  if (!/"(pattern|patternProperties|\$ref|\$dynamicRef)":/.test(JSON.stringify(schema))) return schema;
+  if (!/"(pattern|patternProperties|\$ref|\$dynamicRef)":|"format":"url"/.test(JSON.stringify(schema))) return schema;
   const check = jsonSchemaValidator(schema);
-  let compiled: Verdict | Promise<Verdict> | undefined;
 
   async function validate(value: unknown): Promise<StandardSchemaV1.Result<unknown>> {
     try {
-      // The first check compiles asynchronously, where the timeout cannot stop it.
-      compiled ??= check(null);
-      await compiled;
-      const verdict = await runWithTimeout(timeoutMs, () => check(value));
-      if (!verdict) throw new Error(`it takes more than ${timeoutMs} ms.`);
+      const verdict = await check(value);
       if (!verdict.issues) return verdict;
       return { issues: verdict.issues.map(({ path, message }) => ({ path: path ? [path] : [], message })) };
     } catch (error) {
