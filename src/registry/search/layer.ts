@@ -48,7 +48,10 @@ export class Layer {
     await inTurns(tools, (tool) => entries.push(entryOf(tool, lexicon)));
     const usualLength = usualLengthsOf(entries);
     await inTurns(entries, (entry, place) => layer.#add(tools[place] as Tool, entry, usualLength));
-    await inTurns(entries, (entry, place) => layer.#centroids.set(layer.#centroidOf(entry), place * dimensions));
+    const saliences = new Map<string, number>();
+    await inTurns(entries, (entry, place) =>
+      layer.#centroids.set(layer.#centroidOf(entry, saliences), place * dimensions),
+    );
     return layer;
   }
 
@@ -106,12 +109,17 @@ export class Layer {
     this.tools.push({ tool, place, intent, headings });
   }
 
-  #centroidOf({ words }: Entry): Float32Array {
-    return this.lexicon.centroid(
-      fields.flatMap((field) =>
-        words[field].map((word) => [word, Math.sqrt(weightIn[field]) * this.salience(word)] as const),
-      ),
-    );
+  /** `saliences` keeps each word's, since most words recur in many tools. */
+  #centroidOf({ words }: Entry, saliences: Map<string, number>): Float32Array {
+    const weighted: [string, number][] = [];
+    for (const field of fields) {
+      for (const word of words[field]) {
+        const salience = saliences.get(word) ?? this.salience(word);
+        saliences.set(word, salience);
+        weighted.push([word, Math.sqrt(weightIn[field]) * salience]);
+      }
+    }
+    return this.lexicon.centroid(weighted);
   }
 }
 

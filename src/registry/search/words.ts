@@ -8,9 +8,14 @@ const word =
 /** The words of prose or of an identifier: lower-case, without accents, and with abbreviations spelt out. */
 export function wordsOf(text: string): string[] {
   const plain = text.normalize("NFKD").replace(/\p{M}|['’]s\b/gu, "");
-  return (plain.match(word) ?? [])
-    .map((found) => found.toLowerCase())
-    .flatMap((found) => abbreviations.get(found)?.split(" ") ?? found);
+  const words: string[] = [];
+  for (const found of plain.match(word) ?? []) {
+    const lower = found.toLowerCase();
+    const spelt = abbreviations.get(lower);
+    if (spelt === undefined) words.push(lower);
+    else words.push(...spelt.split(" "));
+  }
+  return words;
 }
 
 /** The form in which words are compared. Porter's rules alone leave "deploy" and "deployment" apart. */
