@@ -1,4 +1,5 @@
-import { readFileSync } from "node:fs";
+import { readFileSync, rmSync } from "node:fs";
+import { join } from "node:path";
 import { Client, StreamableHTTPClientTransport } from "@modelcontextprotocol/client";
 import { Client as OldClient } from "@modelcontextprotocol/sdk/client/index.js";
 import { StreamableHTTPClientTransport as OldTransport } from "@modelcontextprotocol/sdk/client/streamableHttp.js";
@@ -30,6 +31,7 @@ function tenfold(document: string): string {
 }
 
 async function firstAnswer(folder: string, expect: string): Promise<{ ms: number; mb: number }> {
+  rmSync(join(folder, ".toolkeep/cache"), { recursive: true, force: true });
   const server = await startToolkeep(folder);
   const began = performance.now();
   await (await driver({ server, method: "tools/list", expect, connections: 1 }))({ calls: 1 });
@@ -78,7 +80,7 @@ const openapi: Suite = async ({ quick }) => {
   return {
     title: "A large API",
     method:
-      "From spawning `toolkeep serve` on GitHub's document to the end of its first `tools/list`: the median of several interleaved starts. The larger document has each of its paths ten times.",
+      "From spawning `toolkeep serve` on GitHub's document to the end of its first `tools/list`: the median of several interleaved starts, with nothing cached. The larger document has each of its paths ten times.",
     rows: cases.map(({ document, surface }, at) => ({
       document,
       surface,

@@ -9,8 +9,9 @@ import { apiEntry } from "../../src/config/sections/apis.ts";
 import { ApiCredentials } from "../../src/credentials/api.ts";
 import { Secrets } from "../../src/lib/secrets.ts";
 import { compileSchema } from "../../src/model/schema/schema.ts";
+import { convertDocument } from "../../src/sources/openapi/conversion.ts";
 import { References } from "../../src/sources/openapi/document/references.ts";
-import { convertDocument } from "../../src/sources/openapi/load.ts";
+import { conversionSettings, toolsOf } from "../../src/sources/openapi/load.ts";
 import { discovered } from "../support/discovered.ts";
 import { startGateway } from "../support/gateway.ts";
 import { recorder } from "./api.ts";
@@ -86,10 +87,12 @@ test("no damage to a document crashes the loader, or gives a tool that cannot be
       references.add("file:///spec", root, 0);
       let converted;
       try {
-        converted = convertDocument(
-          settings,
-          { url: "file:///spec", root, references },
-          new ApiCredentials(settings, undefined, new Secrets()),
+        const credentials = new ApiCredentials(settings, undefined, new Secrets());
+        const document = { url: "file:///spec", root, references };
+        converted = await toolsOf(
+          convertDocument(conversionSettings(credentials), document),
+          document.url,
+          credentials,
         );
       } catch (error) {
         expect(error.message).toContain("Set it under server_variables");

@@ -10,12 +10,13 @@ import { messageOf } from "../../lib/errors.ts";
 import { escapeInvisible } from "../../lib/invisible.ts";
 import type { JsonObject } from "../../lib/json.ts";
 import { Secrets } from "../../lib/secrets.ts";
+import { convertDocument } from "../../sources/openapi/conversion.ts";
 import { objectIn, textIn } from "../../sources/openapi/document/fields.ts";
-import { isRemote, UnreachableError } from "../../sources/openapi/document/files.ts";
+import { DocumentFiles, isRemote, UnreachableError } from "../../sources/openapi/document/files.ts";
 import { type ApiDocument, loadDocument } from "../../sources/openapi/document/load.ts";
 import { type Scheme, schemesIn } from "../../sources/openapi/document/security.ts";
 import { documentServer } from "../../sources/openapi/document/servers.ts";
-import { convertDocument } from "../../sources/openapi/load.ts";
+import { conversionSettings } from "../../sources/openapi/load.ts";
 import { snakeCase } from "../../sources/openapi/names.ts";
 import { report } from "../../sources/openapi/report.ts";
 
@@ -37,7 +38,7 @@ export async function starterApi(given: string, folder: string): Promise<Starter
   const egress = new Egress(() => ({ allow: isRemote(spec) ? [spec] : [], deny: [], maxBytes }));
   try {
     const { fetch } = egress.open([]);
-    const { result } = await loadDocument({ spec, maxBytes, fetch }, (document) =>
+    const { result } = await loadDocument(new DocumentFiles({ spec, maxBytes, fetch }), (document) =>
       draft(spec, folder, document, egress),
     );
     return result;
@@ -56,7 +57,7 @@ function draft(spec: string, folder: string, document: ApiDocument, egress: Egre
   const { origin, prefix } = documentServer(root, url);
   const baseUrl = (origin ?? guessedOrigin) + prefix.replace(/%7B(.*?)%7D/g, "$1");
   const settings = apiEntry.parse({ name, spec, baseUrl });
-  const converted = convertDocument(settings, document, new ApiCredentials(settings, egress, new Secrets()));
+  const converted = convertDocument(conversionSettings(new ApiCredentials(settings, egress, new Secrets())), document);
   const scheme = bestScheme(schemesIn(root));
   const { variables, ...credentials } = scheme ? credentialsFor(scheme, stem, baseUrl) : { variables: [] };
   const { tools, skipped } = converted;

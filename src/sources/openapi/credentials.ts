@@ -1,23 +1,19 @@
 import type { ApiSettings } from "../../config/sections/apis.ts";
 import { type ApiCredentials, cookiesIn } from "../../credentials/api.ts";
 import type { Credential } from "../../credentials/provider.ts";
-import type { Scheme } from "./document/security.ts";
-import { type IsReserved, reserving } from "./plan/parameters.ts";
+import type { Named } from "./plan/argument-names.ts";
 import { decodedName } from "./wire/request.ts";
 import { percentEncode } from "./wire/styles.ts";
 
-/** No argument may set a parameter that the config sets, or that the document calls a credential. */
-export function reservedParameters(credentials: ApiCredentials, schemes: readonly Scheme[]): IsReserved {
+/** The parameters that the config sets. No argument may set one, nor one that the document calls a credential. */
+export function configuredParameters(credentials: ApiCredentials): Named[] {
   const { forwarded, settings } = credentials;
   const { headers, query } = settings.perUser ? personalNames(settings) : credentials;
-  const keys = schemes.filter((scheme) => scheme.type === "key");
-  credentials.markSecret((name) => keys.some((key) => key.name.toLowerCase() === name.toLowerCase()));
-  return reserving([
-    ...keys,
+  return [
     ...[...headers.keys(), ...forwarded.map(([, name]) => name)].map((name) => ({ place: "header", name })),
     ...[...query.keys()].map((name) => ({ place: "query", name })),
     ...cookiesIn(headers.get("cookie")).map((cookie) => ({ place: "cookie", name: decodedName(cookie) })),
-  ]);
+  ];
 }
 
 /** With `per_user`, the settings that hold a person's values are reserved too. */

@@ -1,22 +1,23 @@
 import { type ApiSettings, configuredOrigins } from "../../config/sections/apis.ts";
 import type { ApiCredentials } from "../../credentials/api.ts";
 import { isRemote } from "./document/files.ts";
-import type { ApiDocument } from "./document/load.ts";
-import type { Operation } from "./document/operations.ts";
-import { documentServer, operationServer, serverAt } from "./document/servers.ts";
+import { type Server, serverAt } from "./document/servers.ts";
 import type { Reachability } from "./reachability.ts";
 import { sender } from "./send.ts";
 import type { Destination } from "./tools.ts";
 
-/** Finds each operation's server, and whether it gets the credentials. Throws if the API has no address. */
+/**
+ * Finds where an operation's requests go, given its own server if it has one, and whether they carry the credentials.
+ * `url` is the document's, and `stated` its first server. Throws if the API has no address.
+ */
 export function destinations(
   settings: ApiSettings,
-  { root, url }: ApiDocument,
+  url: string,
+  stated: Server,
   credentials: ApiCredentials,
   reachability?: Reachability,
-): (operation: Operation) => Destination {
-  const { baseUrl, basePath, serverVariables, retries } = settings;
-  const stated = documentServer(root, url, serverVariables);
+): (own?: Server) => Destination {
+  const { baseUrl, basePath, retries } = settings;
   const given = baseUrl === undefined ? undefined : serverAt(baseUrl, url);
   const origin = given?.origin ?? stated.origin;
   const prefix = basePath?.replace(/\/$/, "") ?? (given?.prefix || stated.prefix);
@@ -30,8 +31,7 @@ export function destinations(
   credentials.locate(origin);
 
   const known = new Map<string, Destination>();
-  return (operation) => {
-    const own = operationServer(operation, url, serverVariables) ?? stated;
+  return (own = stated) => {
     const isHome = own.origin === undefined || own.origin === stated.origin;
     const at = isHome ? origin : (own.origin ?? origin);
     const base = at + (isHome && own.prefix === stated.prefix ? prefix : own.prefix);

@@ -1,32 +1,33 @@
 import { type ApiSettings, configuredOrigins } from "../../config/sections/apis.ts";
 import type { ApiCredentials } from "../../credentials/api.ts";
 import type { Egress, EgressScope } from "../../isolation/egress/egress.ts";
+import { takeTurn } from "../../lib/take-turns.ts";
 import type { Fetch } from "../../model/context.ts";
-import { reservedParameters, withCredential } from "./credentials.ts";
+import type { ConversionCache } from "./cache.ts";
+import type { ConversionSettings, ConvertedDocument } from "./conversion.ts";
+import { configuredParameters, withCredential } from "./credentials.ts";
 import { destinations } from "./destination.ts";
-import { isRemote } from "./document/files.ts";
-import { type ApiDocument, loadDocument } from "./document/load.ts";
-import { operationsIn } from "./document/operations.ts";
-import { schemesIn } from "./document/security.ts";
-import { distinctNames, documentNames, namesBefore } from "./names.ts";
-import { probeAmong } from "./probe.ts";
+import { DocumentFiles, isRemote } from "./document/files.ts";
+import type { Loaded } from "./document/load.ts";
+import { unpacker } from "./packed.ts";
+import { reserving } from "./plan/parameters.ts";
+import { resolverOf } from "./plan/schemas.ts";
 import type { Reachability } from "./reachability.ts";
-import { Selection } from "./selection.ts";
-import { type Converted, convertOperations } from "./tools.ts";
+import { type Converted, ToolBuilder } from "./tools.ts";
 
 export interface LoadOptions {
   readonly egress: Egress;
   readonly credentials: ApiCredentials;
   readonly reachability: Reachability;
+  readonly cache: ConversionCache;
   readonly maxBytes: number;
   readonly signal: AbortSignal;
 }
 
+const toolsPerTurn = 200;
+
 /** One attempt to turn an `apis:` entry into tools. */
-export function loadApi(
-  settings: ApiSettings,
-  options: LoadOptions,
-): Promise<{ result: Converted; isComplete: boolean }> {
+export async function loadApi(settings: ApiSettings, options: LoadOptions): Promise<Loaded<Converted>> {
   const { spec, specRoot } = settings;
   const { egress, credentials, reachability, maxBytes, signal } = options;
   const scope = egress.open(isRemote(spec) ? [spec] : [], { signal }, { maxBytes });
@@ -34,47 +35,59 @@ export function loadApi(
     ? configuredOrigins(settings).find((origin) => origin === URL.parse(spec)?.origin)
     : undefined;
   const fetch = authenticatedFetch(scope, home, credentials);
-  return loadDocument({ spec, specRoot, maxBytes, fetch }, (document) =>
-    convertDocument(settings, document, credentials, reachability),
-  );
+  const files = new DocumentFiles({ spec, specRoot, maxBytes, fetch });
+  const { result, isComplete } = await conversionOf(files, conversionSettings(credentials), options);
+  return { result: await toolsOf(result, files.url, credentials, reachability), isComplete };
 }
 
-export function convertDocument(
-  settings: ApiSettings,
-  document: ApiDocument,
+export function conversionSettings(credentials: ApiCredentials): ConversionSettings {
+  const { name, include, exclude, serverVariables } = credentials.settings;
+  return { name, include, exclude, serverVariables, configured: configuredParameters(credentials) };
+}
+
+/** A small document is converted at once. A large one comes from the cache, or else from a worker. */
+async function conversionOf(
+  files: DocumentFiles,
+  settings: ConversionSettings,
+  { cache, signal }: LoadOptions,
+): Promise<Loaded<ConvertedDocument>> {
+  const cached = await cache.get(files, settings);
+  if (cached) return { result: cached, isComplete: true };
+  const { convertIfSmall, convertInWorker } = await import("./convert.ts");
+  const small = await convertIfSmall(files, settings);
+  if (small) return small;
+  const large = await convertInWorker(files, settings, signal);
+  if (large.isComplete && !signal.aborted) await cache.set(files, settings, large.result);
+  return large;
+}
+
+/** Binds a converted document, which was read from `url`, to its entry's addresses and credentials. */
+export async function toolsOf(
+  { requests, tools: operations, ...rest }: ConvertedDocument,
+  url: string,
   credentials: ApiCredentials,
   reachability?: Reachability,
-): Converted {
-  const { name, timeoutSeconds } = settings;
-  const { operations, errors } = operationsIn(document.root, document.references);
-  const names = distinctNames(operations, documentNames);
-  const selection = new Selection(settings);
-  const allNames: string[] = [];
-  const chosen = operations.flatMap((operation) => {
-    const own = names.get(operation) ?? "";
-    const lost = namesBefore(own, documentNames(operation));
-    const choice = { name: `${name}.${own}`, lostNames: lost.map((part) => `${name}.${part}`), timeoutSeconds };
-    allNames.push(choice.name, ...choice.lostNames);
-    return selection.keeps(operation, [choice.name, own, ...choice.lostNames, ...lost])
-      ? [[operation, choice] as const]
-      : [];
+): Promise<Converted> {
+  if (!requests) return { ...rest, tools: [] };
+  const { settings } = credentials;
+  const { server, keys, routes, probePath } = requests;
+  credentials.markSecret((name) => keys.some((key) => key.name.toLowerCase() === name.toLowerCase()));
+  const destinationOf = destinations(settings, url, server, credentials, reachability);
+  const [planAt, definitionAt] = [unpacker(requests.plans), unpacker(requests.definitions)];
+  const places = new Map(requests.definitionKeys.map((key, place) => [key, place]));
+  const schemas = resolverOf((key) => {
+    const place = places.get(key);
+    return place === undefined ? undefined : definitionAt(place);
   });
-  if (chosen.length === 0) {
-    const warnings = operations.length > 0 ? [] : ["the document has no operations"];
-    return selection.finish({ tools: [], skipped: errors, warnings }, allNames);
+  const isReserved = reserving([...keys, ...configuredParameters(credentials)]);
+  const builder = new ToolBuilder({ all: routes, isReserved, checksFormats: false });
+  for (const [place, operation] of operations.entries()) {
+    const choice = { name: operation.name, lostNames: operation.lostNames, timeoutSeconds: settings.timeoutSeconds };
+    builder.add(operation, choice, destinationOf(operation.server), () => ({ ...planAt(place), schemas }));
+    if ((place + 1) % toolsPerTurn === 0) await takeTurn();
   }
-  const destinationOf = destinations(settings, document, credentials, reachability);
-  const { tools, skipped, warnings } = convertOperations({
-    document,
-    all: operations,
-    chosen: new Map(chosen),
-    isReserved: reservedParameters(credentials, schemesIn(document.root)),
-    checksFormats: false,
-    destinationOf,
-  });
-  const read = settings.perUser && probeAmong(chosen.map(([operation]) => operation));
-  const probeUrl = read && destinationOf(read).base + read.path;
-  return { ...selection.finish({ tools, skipped: [...errors, ...skipped], warnings }, allNames), probeUrl };
+  const probeUrl = settings.perUser && probePath ? destinationOf().base + probePath : undefined;
+  return { ...rest, tools: builder.tools, skipped: [...rest.skipped, ...builder.skipped], probeUrl };
 }
 
 /** Retries with the credentials, since many APIs protect their own document. */

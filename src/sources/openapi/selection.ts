@@ -46,7 +46,11 @@ export class Selection {
    * Completes a conversion. It has no tools if there is `otherError`, or an `exclude` matches nothing, since a typo
    * would expose its target. `names` are those of all operations.
    */
-  finish(converted: Converted, names: readonly string[], otherError?: string): Converted {
+  finish<Tool extends { name: string }>(
+    converted: Converted<Tool>,
+    names: readonly string[],
+    otherError?: string,
+  ): Converted<Tool> {
     const problem = this.#excludeError() ?? otherError;
     const tools = problem ? [] : converted.tools;
     const served = new Set(tools.map(({ name }) => name));

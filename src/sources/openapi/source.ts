@@ -4,31 +4,31 @@ import type { Accounts } from "../../credentials/accounts/accounts.ts";
 import { ApiCredentials } from "../../credentials/api.ts";
 import type { Egress, EgressScope } from "../../isolation/egress/egress.ts";
 import { messageOf } from "../../lib/errors.ts";
-import type { Log } from "../../lib/log.ts";
-import type { Secrets } from "../../lib/secrets.ts";
 import type { Source, SourceEvents, SourceHealth } from "../../model/source.ts";
+import type { Project } from "../../project.ts";
+import { ConversionCache } from "./cache.ts";
 import { TooComplexError } from "./document/budget.ts";
 import { loadApi } from "./load.ts";
 import { probe } from "./probe.ts";
 import { Reachability } from "./reachability.ts";
 import { report } from "./report.ts";
 
-export interface ApiContext {
+export interface ApiContext extends Pick<Project, "config" | "store" | "log" | "secrets"> {
   readonly egress: Egress;
   readonly accounts: Accounts;
   readonly limits: Pick<Settings["limits"], "documentBytes">;
-  readonly log: Log;
-  readonly secrets: Secrets;
 }
 
 const firstWaitMs = 1000;
 const maxWaitMs = 60_000;
 
 /** The source for one `apis:` entry. Loading its document is retried with back-off. */
-export function apiSource(settings: ApiSettings, { egress, accounts, limits, log, secrets }: ApiContext): Source {
+export function apiSource(settings: ApiSettings, context: ApiContext): Source {
+  const { egress, accounts, limits, log, secrets } = context;
   const { name, rateLimit } = settings;
   const credentials = new ApiCredentials(settings, egress, secrets, accounts);
   const reachability = new Reachability();
+  const cache = new ConversionCache(context);
   const closing = new AbortController();
   let health: SourceHealth = { state: "starting" };
   let timer: NodeJS.Timeout | undefined;
@@ -37,7 +37,14 @@ export function apiSource(settings: ApiSettings, { egress, accounts, limits, log
   /** Returns false if loading should be retried. */
   async function attempt(events: SourceEvents): Promise<boolean> {
     try {
-      const options = { egress, credentials, reachability, maxBytes: limits.documentBytes, signal: closing.signal };
+      const options = {
+        egress,
+        credentials,
+        reachability,
+        cache,
+        maxBytes: limits.documentBytes,
+        signal: closing.signal,
+      };
       const { result, isComplete } = await loadApi(settings, options);
       if (result.problem) {
         events.offer([], result.omitted);

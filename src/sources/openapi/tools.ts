@@ -1,17 +1,15 @@
-import { messageOf } from "../../lib/errors.ts";
 import type { ToolContext } from "../../model/context.ts";
 import { sourceTool, type ToolDefinition, type ToolSettings, type ToolTraits } from "../../model/definition.ts";
 import type { CallContext } from "../../pipeline/call.ts";
-import { TooComplexError } from "./document/budget.ts";
-import { flagIn, shortened, textIn } from "./document/fields.ts";
 import type { ApiDocument } from "./document/load.ts";
-import { isRead, labelOf, type Operation } from "./document/operations.ts";
+import { isRead, type Operation } from "./document/operations.ts";
 import { inputOf } from "./plan/input.ts";
 import type { IsReserved } from "./plan/parameters.ts";
-import { planRequest } from "./plan/plan.ts";
-import { RequestSchemas } from "./plan/schemas.ts";
+import type { RequestPlan } from "./plan/plan.ts";
+import { resolverOf } from "./plan/schemas.ts";
+import { planOperations, type Summary, skippedMessage } from "./planning.ts";
 import { previewByGet, previewedMethods, type Reader } from "./preview.ts";
-import { wireIssues } from "./wire/checks.ts";
+import { type Shadowing, wireIssues } from "./wire/checks.ts";
 import { type Reply, readReply } from "./wire/reply.ts";
 import { buildRequest, type WireRequest } from "./wire/request.ts";
 import { shadowingOf } from "./wire/shadowing.ts";
@@ -39,8 +37,8 @@ export interface Conversion {
   destinationOf(operation: Operation): Destination;
 }
 
-export interface Converted {
-  readonly tools: ToolDefinition[];
+export interface Converted<Tool = ToolDefinition> {
+  readonly tools: Tool[];
   /** A sentence for each operation that could not be converted. */
   readonly skipped: string[];
   /** A sentence for each schema that is left open. */
@@ -53,64 +51,78 @@ export interface Converted {
   readonly probeUrl?: string;
 }
 
-const maxDescriptionLength = 1024;
-/** Markup costs tokens, and hides a description's first word from search. Other brackets, as in `<id>`, are text. */
-const lineTags = /(<\/?(p|br|div|ul|ol|li|h[1-6]) ?\/?>\s*)+/gi;
-const inlineTags = /<\/?(a|b|i|em|strong|code|span)>|<(a|span) [^<>]*>/gi;
-
-/** Converts operations to tools, skipping any that fails. */
+/** Converts operations to tools in one step, skipping any that fails. */
 export function convertOperations(conversion: Conversion): Converted {
-  const schemas = new RequestSchemas(conversion.document.references);
-  const tools: ToolDefinition[] = [];
-  const skipped: string[] = [];
-  const readers = new Map<string, Reader>();
-  for (const [operation, settings] of conversion.chosen) {
-    try {
-      tools.push(toolOf(operation, settings, conversion, schemas, readers));
-    } catch (error) {
-      if (error instanceof TooComplexError) throw error;
-      skipped.push(`${settings.name} (${labelOf(operation)}) is skipped: ${messageOf(error)}`);
-    }
-  }
-  schemas.finish();
-  return {
-    tools,
-    skipped,
-    warnings: [...schemas.composition.errors].map((problem) => `any value passes where ${problem}`),
-  };
+  const { document, chosen, isReserved, destinationOf } = conversion;
+  const { planned, definitions, skipped, warnings } = planOperations(document, chosen, isReserved);
+  const schemas = resolverOf((key) => definitions.get(key));
+  const builder = new ToolBuilder(conversion);
+  for (const { operation, choice, summary, plan } of planned)
+    builder.add(summary, choice, destinationOf(operation), () => ({ ...plan, schemas }));
+  return { tools: builder.tools, skipped: [...skipped, ...builder.skipped], warnings };
 }
 
-function toolOf(
-  operation: Operation,
-  { lostNames, ...settings }: Choice,
-  { document, all, isReserved, checksFormats, destinationOf }: Conversion,
-  schemas: RequestSchemas,
-  readers: Map<string, Reader>,
-): ToolDefinition {
-  const { method, path, tags, node } = operation;
-  const plan = planRequest(operation, document, schemas, isReserved);
-  const { base, traits, send } = destinationOf(operation);
-  const shadowing = shadowingOf(operation, all);
-  if (method === "GET") readers.set(path, { name: settings.name, plan });
-  return sourceTool(
-    {
-      description: descriptionOf(operation),
-      group: tags[0] && shortened(tags[0], 100),
-      preview: previewedMethods.includes(method)
-        ? (args, ctx) => previewByGet(plan, readers.get(path), args, ctx as CallContext)
-        : undefined,
-      ...withPolicy(method, settings),
-      input: inputOf(plan, checksFormats, (args) => wireIssues(plan, args, shadowing, isReserved)),
-      async run(args, ctx: CallContext) {
-        const request = buildRequest(plan, args);
-        for (const [name, value] of Object.entries(ctx.running.invocation.trace ?? {})) {
-          if (!request.headers.has(name)) request.headers.set(name, value);
-        }
-        return readReply(await send(request, ctx), { plan, args, uri: base + request.path }, ctx);
+type Shared = Pick<Conversion, "all" | "isReserved" | "checksFormats">;
+
+/** Makes the tools of one API from its planned operations. */
+export class ToolBuilder {
+  readonly tools: ToolDefinition[] = [];
+  readonly skipped: string[] = [];
+  readonly #shared: Shared;
+  readonly #readers = new Map<string, () => Reader>();
+
+  constructor({ all, isReserved, checksFormats }: Shared) {
+    this.#shared = { all, isReserved, checksFormats };
+  }
+
+  /** `loadPlan` is called once, when the tool's schema or a request is first needed. */
+  add(summary: Summary, choice: Choice, destination: Destination, loadPlan: () => RequestPlan): void {
+    let plan: RequestPlan | undefined;
+    const planOf = (): RequestPlan => {
+      plan ??= loadPlan();
+      return plan;
+    };
+    try {
+      if (summary.method === "GET") this.#readers.set(summary.path, () => ({ name: choice.name, plan: planOf() }));
+      this.tools.push(this.#toolOf(summary, choice, destination, planOf));
+    } catch (error) {
+      this.skipped.push(skippedMessage(choice.name, summary, error));
+    }
+  }
+
+  #toolOf(
+    { method, path, description, group, deprecated }: Summary,
+    { lostNames, ...settings }: Choice,
+    { base, traits, send }: Destination,
+    planOf: () => RequestPlan,
+  ): ToolDefinition {
+    const { all, isReserved, checksFormats } = this.#shared;
+    const route = { method, path };
+    let shadowing: Shadowing | undefined;
+    return sourceTool(
+      {
+        description,
+        group,
+        preview: previewedMethods.includes(method)
+          ? (args, ctx) => previewByGet(planOf(), this.#readers.get(path)?.(), args, ctx as CallContext)
+          : undefined,
+        ...withPolicy(method, settings),
+        input: inputOf(planOf, checksFormats, (args) => {
+          shadowing ??= shadowingOf(route, all);
+          return wireIssues(planOf(), args, shadowing, isReserved);
+        }),
+        async run(args, ctx: CallContext) {
+          const plan = planOf();
+          const request = buildRequest(plan, args);
+          for (const [name, value] of Object.entries(ctx.running.invocation.trace ?? {})) {
+            if (!request.headers.has(name)) request.headers.set(name, value);
+          }
+          return readReply(await send(request, ctx), { plan, args, uri: base + request.path }, ctx);
+        },
       },
-    },
-    { ...traits, lostNames, target: base, route: { method, path }, deprecated: flagIn(node.deprecated) === true },
-  );
+      { ...traits, lostNames, target: base, route, deprecated },
+    );
+  }
 }
 
 /** Adds the HTTP method's default tier and risk. */
@@ -124,17 +136,4 @@ export function withPolicy<Settings extends Pick<ToolSettings, "write" | "risk">
     write: settings.write ?? !isRead(method),
     ...(method === "DELETE" && { risk: settings.risk ?? "high" }),
   };
-}
-
-function descriptionOf(operation: Operation): string {
-  const { node, item } = operation;
-  const [summary = "", more = "", shared = ""] = [node.summary, node.description, item.summary].map((text) =>
-    textIn(text)
-      .slice(0, 2 * maxDescriptionLength)
-      .replace(lineTags, "\n")
-      .replace(inlineTags, "")
-      .trim(),
-  );
-  const text = (more.startsWith(summary) ? more : `${summary}\n${more}`.trim()) || shared || labelOf(operation);
-  return shortened(flagIn(node.deprecated) ? `Deprecated. ${text}` : text, maxDescriptionLength);
 }

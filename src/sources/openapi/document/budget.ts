@@ -3,7 +3,11 @@ export class TooComplexError extends Error {}
 
 /** Limits work in proportion to a document's size, which aliases and references could multiply. */
 export class Budget {
-  #steps = 2_000_000;
+  #steps: number;
+
+  constructor(steps: number = 2_000_000) {
+    this.#steps = steps;
+  }
 
   /** Allows for one more file, of this many characters. */
   grant(size: number): void {

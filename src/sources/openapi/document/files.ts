@@ -1,11 +1,10 @@
+import { subtle } from "node:crypto";
 import { readFile, realpath, stat } from "node:fs/promises";
 import { dirname, isAbsolute, relative, sep } from "node:path";
 import { fileURLToPath, pathToFileURL } from "node:url";
 import { messageOf } from "../../../lib/errors.ts";
-import { decodeText } from "../../../lib/text.ts";
 import type { Fetch } from "../../../model/context.ts";
 import { isToolError } from "../../../model/errors.ts";
-import { parseText } from "./parse.ts";
 
 export interface FileRules {
   /** A path or a URL. */
@@ -17,23 +16,48 @@ export interface FileRules {
   maxBytes: number;
 }
 
+export interface DocumentFile {
+  readonly bytes: Uint8Array;
+  /** The URL after redirects, which references are relative to. */
+  readonly foundAt: string;
+  /** Its strong `ETag`. A weak one, like `Last-Modified`, can stay the same through a change. */
+  readonly etag?: string;
+}
+
+export interface FileReader {
+  /** Of the document itself. */
+  readonly url: string;
+  read(url: string): Promise<DocumentFile>;
+}
+
+/** How the reading of one file ended. */
+export interface FileStamp extends Partial<Pick<DocumentFile, "foundAt" | "etag">> {
+  /** Empty for the document's own URL, whose query may hold a key. So is `foundAt`. */
+  readonly url: string;
+  /** The digest of its content, or why it could not be read. */
+  readonly outcome: string;
+}
+
 /** A failure that is worth retrying. */
 export class UnreachableError extends Error {}
 
 const maxFiles = 10_000;
+export const filesAtOnce = 8;
+const notModified = new Uint8Array();
 
 export function isRemote(spec: string): boolean {
   return /^https?:/i.test(spec);
 }
 
 /** Reads a document's files. One from the web reaches no local file, and a local one none outside its folder. */
-export class DocumentFiles {
+export class DocumentFiles implements FileReader {
   readonly url: string;
   /** The document's location, without its query, which may hold a key. */
   readonly label: string;
+  readonly maxBytes: number;
   readonly #rules: FileRules;
+  readonly #files = new Map<string, Promise<DocumentFile>>();
   #bytes = 0;
-  #files = 0;
 
   constructor(rules: FileRules) {
     const { spec } = rules;
@@ -45,17 +69,66 @@ export class DocumentFiles {
       "",
     );
     this.label = labelOf(this.url);
+    this.maxBytes = rules.maxBytes;
     this.#rules = rules;
   }
 
-  /** `foundAt` is the URL after redirects, which references are relative to. */
-  async read(url: string): Promise<{ value: unknown; size: number; foundAt: string }> {
-    if (++this.#files > maxFiles) throw new Error(`The document has more than ${maxFiles} files.`);
-    const { text, foundAt } = isRemote(url) ? await this.#download(url) : { text: await this.#open(url), foundAt: url };
-    return { value: await parseText(text, labelOf(url)), size: text.length, foundAt };
+  /** Each file is read once, so that what is stamped is what was converted. */
+  async read(url: string): Promise<DocumentFile> {
+    const known = this.#files.get(url);
+    if (known) return known;
+    if (this.#files.size >= maxFiles) throw new Error(`The document has more than ${maxFiles} files.`);
+    const file = isRemote(url) ? this.#download(url) : this.#open(url);
+    this.#files.set(url, file);
+    return file;
   }
 
-  async #open(url: string): Promise<string> {
+  /** A stamp for each file that has been asked for, starting with the document itself. */
+  stamps(): Promise<FileStamp[]> {
+    return Promise.all([...this.#files.keys()].map((url) => this.#stamp(url)));
+  }
+
+  /** Whether every file is as it was stamped. They are read under the same rules as for a conversion. */
+  async match([own, ...others]: readonly FileStamp[]): Promise<boolean> {
+    if (!own || !(await this.#isUnchanged(own))) return false;
+    // A changed file may no longer refer to the rest, so they must not count towards this reader's limits.
+    const reader = new DocumentFiles(this.#rules);
+    for (let at = 0; at < others.length; at += filesAtOnce) {
+      const found = await Promise.all(others.slice(at, at + filesAtOnce).map((stamp) => reader.#isUnchanged(stamp)));
+      if (found.includes(false)) return false;
+    }
+    return true;
+  }
+
+  async #isUnchanged(stamp: FileStamp): Promise<boolean> {
+    const url = stamp.url || this.url;
+    if (stamp.etag && !this.#files.has(url)) {
+      const file = this.#download(url, stamp);
+      if (
+        await file.then(
+          ({ bytes }) => bytes === notModified,
+          () => false,
+        )
+      )
+        return true;
+      this.#files.set(url, file);
+    }
+    const { outcome, foundAt } = await this.#stamp(url);
+    return outcome === stamp.outcome && foundAt === stamp.foundAt;
+  }
+
+  async #stamp(url: string): Promise<FileStamp> {
+    const stamped = (address: string): string => (address === this.url ? "" : address);
+    try {
+      const { bytes, foundAt, etag } = await this.read(url);
+      const outcome = Buffer.from(await subtle.digest("SHA-256", bytes)).toString("hex");
+      return { url: stamped(url), outcome, foundAt: stamped(foundAt), etag };
+    } catch (error) {
+      return { url: stamped(url), outcome: messageOf(error) };
+    }
+  }
+
+  async #open(url: string): Promise<DocumentFile> {
     if (isRemote(this.url) || !url.startsWith("file:"))
       throw new Error("A document may refer to http and https URLs, and only a local one to files.");
     const path = await realpath(fileURLToPath(url)).catch(({ code }: NodeJS.ErrnoException) => {
@@ -70,28 +143,33 @@ export class DocumentFiles {
     const file = await stat(path);
     if (!file.isFile()) throw new Error(`${labelOf(url)} is not a file.`);
     this.#count(file.size);
-    return decodeText(await readFile(path));
+    return { bytes: await readFile(path), foundAt: url };
   }
 
-  async #download(url: string): Promise<{ text: string; foundAt: string }> {
-    let bytes: ArrayBuffer;
-    let foundAt = url;
+  /** With a stamp the request is conditional, and the bytes are `notModified` if the server says so. */
+  async #download(url: string, stamp?: FileStamp): Promise<DocumentFile> {
+    let file: DocumentFile;
     try {
       const accept = "application/vnd.oai.openapi+json, application/json, application/yaml;q=0.9, */*;q=0.8";
-      const response = await this.#rules.fetch(url, { headers: { accept }, signal: AbortSignal.timeout(60_000) });
+      const headers = { accept, ...(stamp?.etag && { "if-none-match": stamp.etag }) };
+      const response = await this.#rules.fetch(url, { headers, signal: AbortSignal.timeout(60_000) });
+      // Without its query, which may hold the API's key.
+      const foundAt = response.redirected ? labelOf(response.url) : url;
+      // An ETag says nothing about the file at another address.
+      if (stamp && response.status === 304)
+        return foundAt === (stamp.foundAt || this.url) ? { bytes: notModified, foundAt } : this.#download(url);
       if (!response.ok) {
         await response.body?.cancel();
         throw new Error(`it answered HTTP ${response.status}`);
       }
-      // Without its query, which may hold the API's key.
-      if (response.redirected) foundAt = labelOf(response.url);
-      bytes = await response.arrayBuffer();
+      const etag = /^".*"$/.exec(response.headers.get("etag") ?? "")?.[0];
+      file = { bytes: new Uint8Array(await response.arrayBuffer()), foundAt, etag };
     } catch (error) {
       const why = messageOf(Object(error).cause ?? error).replace(/\.$/, "");
       throw new (isToolError(error) ? Error : UnreachableError)(`Cannot fetch ${labelOf(url)}: ${why}.`);
     }
-    this.#count(bytes.byteLength);
-    return { text: decodeText(bytes), foundAt };
+    this.#count(file.bytes.length);
+    return file;
   }
 
   #count(bytes: number): void {
@@ -102,7 +180,7 @@ export class DocumentFiles {
   }
 }
 
-function labelOf(url: string): string {
+export function labelOf(url: string): string {
   const { origin, pathname } = new URL(url);
   return isRemote(url) ? origin + pathname : fileURLToPath(url);
 }

@@ -8,7 +8,7 @@ const maxChainLength = 32;
 
 /** The files of one document, and what their `$ref`s point at. Nothing is copied or changed. */
 export class References {
-  readonly budget: Budget = new Budget();
+  readonly budget: Budget;
   /** Files that are referenced but not yet read. */
   readonly wanted = new Set<string>();
   /** Files, and schemas with an `$id` or an `$anchor`, by URL. */
@@ -16,6 +16,10 @@ export class References {
   readonly #errors = new Map<string, string>();
   /** The URLs that a reference is relative to: its nearest `$id`, then its file, since many documents mean that. */
   readonly #bases = new WeakMap<object, readonly string[]>();
+
+  constructor(budget: Budget = new Budget()) {
+    this.budget = budget;
+  }
 
   add(url: string, file: unknown, size: number, foundAt: string = url): void {
     this.wanted.delete(url);

@@ -1,8 +1,10 @@
 import type { StandardSchemaV1 } from "@standard-schema/spec";
 import { isJsonObject, type JsonObject } from "../../../lib/json.ts";
+import { ToolError } from "../../../model/errors.ts";
+import { SlowCheckError } from "../../../model/schema/cost.ts";
 import type { Issue } from "../../../model/schema/issues.ts";
 import { jsonSchemaValidator } from "../../../model/schema/json-schema.ts";
-import type { JsonSchema, StandardSchema, Validator } from "../../../model/schema/types.ts";
+import type { JsonSchema, StandardSchema, Validator, Verdict } from "../../../model/schema/types.ts";
 import { listIn, objectIn } from "../document/fields.ts";
 import { withIntegers } from "./integers.ts";
 import { withClearableFields } from "./merge-patch.ts";
@@ -17,7 +19,7 @@ const maxSteps = 200_000;
 
 /** Builds a tool's input schema, which is compiled on first use. `check` adds further rules. */
 export function inputOf(
-  plan: RequestPlan,
+  planOf: () => RequestPlan,
   checksFormats: boolean,
   check: (args: JsonObject) => Issue[],
 ): StandardSchema {
@@ -25,10 +27,10 @@ export function inputOf(
   let whole: Validator | undefined;
   let partial: Validator | undefined;
   const input = (): JsonSchema => {
-    schema ??= withDefinitions(plan);
+    schema ??= withDefinitions(planOf());
     return schema;
   };
-  function validatorFor(value: unknown): Validator {
+  function validatorFor(value: unknown, plan: RequestPlan): Validator {
     if (isQuickToCheck(value, input())) {
       whole ??= jsonSchemaValidator(withClearableFields(input(), plan), checksFormats);
       return whole;
@@ -37,13 +39,20 @@ export function inputOf(
     return partial;
   }
   async function validate(value: unknown): Promise<StandardSchemaV1.Result<unknown>> {
+    const plan = planOf();
     const inexact: Issue[] = [];
     let hasDigits = false;
     const toNumber = (digits: string): number => {
       hasDigits = true;
       return Number(digits);
     };
-    const verdict = await validatorFor(value)(withIntegers(value, plan, toNumber, inexact));
+    let verdict: Verdict;
+    try {
+      verdict = await validatorFor(value, plan)(withIntegers(value, plan, toNumber, inexact));
+    } catch (error) {
+      if (!(error instanceof SlowCheckError)) throw error;
+      throw new ToolError("UPSTREAM_ERROR", `It was not run, as its schema cannot be checked: ${error.message}`);
+    }
     const plain = hasDigits ? withIntegers(value, plan, plainInteger) : value;
     const issues = verdict.issues ?? [...inexact, ...check(objectIn(plain))];
     if (issues.length > 0) return { issues: issues.map(({ path, message }) => ({ path: [path], message })) };

@@ -21,8 +21,11 @@ export interface RequestPlan {
   readonly fields: ReadonlyMap<string, string>;
   /** The tool's input schema. Its references point into `schemas`. */
   readonly schema: JsonObject;
-  readonly schemas: RequestSchemas;
+  readonly schemas: Pick<RequestSchemas, "resolve">;
 }
+
+/** A plan as plain data. */
+export type PlanData = Omit<RequestPlan, "schemas">;
 
 /** Throws, with the reason, for an operation that cannot be a tool. */
 export function planRequest(
@@ -30,7 +33,7 @@ export function planRequest(
   { root, references }: ApiDocument,
   schemas: RequestSchemas,
   isReserved: IsReserved,
-): RequestPlan {
+): PlanData {
   const { method, node } = operation;
   if (!/^[A-Z][A-Z-]{0,30}$/.test(method) || /^(TRACE|TRACK|CONNECT)$/.test(method))
     throw new Error("its method cannot be sent");
@@ -64,7 +67,6 @@ export function planRequest(
       ...(required.length > 0 && { required }),
       additionalProperties: (body?.isFlat && body.schema.additionalProperties) || false,
     },
-    schemas,
   };
 
   /** OpenAPI 3.2 lets a media type be a reference. */

@@ -30,15 +30,16 @@ export class RequestSchemas {
     return described(this.#whole(this.composition.aliased(node)), node.description);
   }
 
-  /** Converts every referenced schema, to find missing files and broken references. */
-  finish(): void {
-    for (const node of this.#keys.keys()) this.#whole(node);
+  /** Converts every referenced schema, which finds missing files and broken references. Gives them by key. */
+  finish(): Map<string, JsonObject> {
+    const definitions = new Map<string, JsonObject>();
+    for (const [key, node] of this.#definitions) definitions.set(key, this.#whole(node));
+    return definitions;
   }
 
   /** What a converted schema's `$ref` points at, or the schema itself. */
   resolve(schema: unknown): JsonObject {
-    const { $ref } = objectIn(schema);
-    const node = typeof $ref === "string" ? this.#definitions.get($ref.slice(prefix.length)) : undefined;
+    const node = this.#definitions.get(keyIn(schema));
     return node ? this.#whole(node) : objectIn(schema);
   }
 
@@ -101,6 +102,17 @@ export class RequestSchemas {
       ...(required.length > 0 && { required }),
     };
   }
+}
+
+/** `resolve` for schemas that are finished, and need their document no more. */
+export function resolverOf(find: (key: string) => JsonObject | undefined): Pick<RequestSchemas, "resolve"> {
+  return { resolve: (schema) => find(keyIn(schema)) ?? objectIn(schema) };
+}
+
+/** Empty if the schema is no reference. */
+function keyIn(schema: unknown): string {
+  const { $ref } = objectIn(schema);
+  return typeof $ref === "string" ? $ref.slice(prefix.length) : "";
 }
 
 export function described(schema: JsonObject, description: unknown): JsonObject {
