@@ -79,7 +79,9 @@ const casesIn = (data) => readCases(join(folderWith({ "cases.yaml": data }), "ca
 
 test("cases are read as people write and save them", async () => {
   const text = "---\r\n- tool: pay\r\n  args: { amount: 5 }\r\n  role: ops\r\n  tier: Read-Write\r\n  expect: Deny\r\n";
-  for (const data of [text, Buffer.from(`\uFEFF${text}`, "utf16le")]) {
+  const grouped =
+    "- { tool: pay, args: { amount: 5 }, caller: { role: ops, tier: read_write }, expect: { effect: deny } }";
+  for (const data of [text, grouped, Buffer.from(`\uFEFF${text}`, "utf16le")]) {
     expect(await casesIn(data)).toMatchObject([
       { call: { tool: "pay", arguments: { amount: 5 }, roles: ["ops"], tier: "read_write" }, effect: "deny" },
     ]);

@@ -43,6 +43,9 @@ const otherSpellings: ReadonlyMap<string, string> = new Map([
   ["expect", "effect"],
 ]);
 
+/** A case may group its keys under these, as in `caller: { roles: [ops] }` and `expect: { effect: deny }`. */
+const groupKeys = ["caller", "expect"];
+
 /** One entry of a `policy test` file. */
 export interface TestCase {
   readonly name: string;
@@ -85,7 +88,10 @@ function valuesOf(entry: unknown, refuse: (key: string | undefined, message: str
   if (!isJsonObject(entry)) refuse(undefined, "a case must be a map, with tool and effect");
   const values: JsonObject = {};
   const keys = Object.keys(shape);
-  for (const [key, value] of Object.entries(isJsonObject(entry) ? entry : {})) {
+  const entries = Object.entries(isJsonObject(entry) ? entry : {}).flatMap(([key, value]): [string, unknown][] =>
+    groupKeys.includes(key) && isJsonObject(value) ? Object.entries(value) : [[key, value]],
+  );
+  for (const [key, value] of entries) {
     const usual = otherSpellings.get(key) ?? key;
     if (!keys.includes(usual))
       refuse(key, `unknown key "${key}"${didYouMean(key, keys) || `; the keys here are ${keys.join(", ")}`}`);
