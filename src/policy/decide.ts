@@ -10,7 +10,7 @@ import { listedName } from "../registry/rules.ts";
 import { destinationDenial, destinationGate, notKnown, unknownDestinations } from "./destinations/gate.ts";
 import { type Reach, reachFor } from "./reach.ts";
 import { type OuterCall, readOnlyDenial } from "./read-only.ts";
-import { conditionInput, covers, standingDenials } from "./rules.ts";
+import { conditionInput, covers, isByApprover, standingDenials } from "./rules.ts";
 
 /** What the policy reads of a call whose arguments are valid. */
 export interface CallFacts extends Pick<Invocation, "caller" | "args" | "approval" | "destinations"> {
@@ -88,7 +88,11 @@ function decideCall(tool: Tool, call: CallFacts): Decision {
   const denied = ruleDenial(tool, holding) ?? destinationDenial(tool, call.destinations);
   if (denied) return denied;
   const ruleGates = holding.flatMap(({ gate }) => gate ?? []);
-  if (call.approval) return recheck(call.approval, ruleGates);
+  if (call.approval) {
+    // A `when` function was asked when the request was made, and is not asked again.
+    const unmetOwn = meetsOwnGates(call.approval, call) ? [] : ownGates(tool, { predicate: false }, holds);
+    return recheck(call.approval, unmetOwn, ruleGates);
+  }
   const decision = gate(tool, call, ownGates(tool, call, holds), ruleGates);
   return call.destinations ? withDestinationGate(tool, call, decision) : decision;
 }
@@ -108,11 +112,17 @@ function withDestinationGate({ name }: Tool, call: CallFacts, decision: Decision
   return { effect: "deny", rules, destinations, message: `${name} was not run: ${notKnown(destinations)}, and ${why}` };
 }
 
-/** An approved call runs unless the rules now ask for more than its votes gave. */
-function recheck({ gates: met = [] }: ApprovalRef, ruleGates: readonly Gate[]): Decision {
-  const gates = [...met.filter(({ kind }) => kind !== "rule"), ...ruleGates];
+/** A tool's own gate takes someone who can approve, unless `auto_approve` lifts it. */
+function meetsOwnGates(approval: ApprovalRef, { isAutoApproved }: CallFacts): boolean {
+  return isAutoApproved === true || isByApprover(approval);
+}
+
+/** An approved call runs unless the policy now asks for more than its votes gave. */
+function recheck({ gates: met = [] }: ApprovalRef, unmetOwn: readonly Gate[], ruleGates: readonly Gate[]): Decision {
+  const gates = [...met.filter(({ kind }) => kind !== "rule"), ...unmetOwn, ...ruleGates];
   const rules = namesOf(gates);
-  return ruleGates.every(isCoveredBy(met)) ? { effect: "allow", rules } : { effect: "approve", rules, gates };
+  const isMet = unmetOwn.length === 0 && ruleGates.every(isCoveredBy(met));
+  return isMet ? { effect: "allow", rules } : { effect: "approve", rules, gates };
 }
 
 /** Whether a call needs a human, and whether it can ask for one. */
@@ -124,7 +134,8 @@ function gate(tool: Tool, call: CallFacts, own: readonly Gate[], ruleGates: read
   if (!traits.asksHuman) {
     if (outer?.approval && matchesAny(outer.tool.definition.uses ?? [], name)) {
       const isCovered = isCoveredBy(outer.approval.gates ?? []);
-      const unmet = ruleGates.filter((one) => !isCovered(one));
+      const unmetOwn = meetsOwnGates(outer.approval, call) ? [] : own;
+      const unmet = [...unmetOwn, ...ruleGates.filter((one) => !isCovered(one))];
       if (unmet.length === 0) return { effect: "allow", rules: [...namesOf(gates), usesRule] };
       gates = unmet;
     } else if (call.isAutoApproved) {

@@ -1,7 +1,7 @@
 import { type CallerVariable, type ConditionInput, callerVariable } from "../model/condition/condition.ts";
 import type { IsUnknown } from "../model/condition/partial.ts";
 import { type Gate, requester } from "../model/decision.ts";
-import type { Invocation } from "../model/invocation.ts";
+import type { ApprovalRef, Invocation } from "../model/invocation.ts";
 import type { Principal } from "../model/principal.ts";
 import type { Rule } from "../model/rule.ts";
 import type { Tool } from "../model/tool.ts";
@@ -36,4 +36,14 @@ export function covers(met: Gate, { approvers, quorum }: Gate): boolean {
   if (met.kind !== "rule" || met.quorum < quorum) return false;
   if (!approvers) return !met.approvers?.includes(requester);
   return met.approvers?.every((approver) => approvers.includes(approver)) ?? false;
+}
+
+/** Whether it takes someone who can approve. A rule that names `requester` may be met by a person who cannot. */
+export function needsApprover({ approvers, quorum }: Gate): boolean {
+  return quorum > 1 || !approvers?.includes(requester);
+}
+
+/** Whether someone who can approve is sure to have given an approval. One that lists no `gates` came from such a person. */
+export function isByApprover({ gates }: ApprovalRef): boolean {
+  return gates?.some(needsApprover) ?? true;
 }

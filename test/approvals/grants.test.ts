@@ -92,6 +92,25 @@ test("a condition that fails on a call does not pass it", async () => {
   expect([await code({ amount: 200, card: "a" }), await code(200)]).toEqual(["ok", "APPROVAL_PENDING"]);
 });
 
+test("a condition may have loops whose cost is in step with the arguments", async () => {
+  const when = '["a", "b"].exists(p, args.card.startsWith(p)) && args.card.split("-").all(s, s.matches("^[a-z]+$"))';
+  const { code } = await granted({ when });
+  expect([await code({ amount: 200, card: "b-c" }), await code({ amount: 200, card: "b-1" })]).toEqual([
+    "ok",
+    "APPROVAL_PENDING",
+  ]);
+});
+
+test("asking for a grant does not count at a gate that came or changed after the vote", async () => {
+  const { ask, fay, fin, reload, api } = await serveRules([big, { ...big, name: "changed" }]);
+  const id = await ask(101);
+  await fay.approve(id, { grant: hour });
+  await reload({ rules: [big, { ...big, name: "changed", when: "args.amount > 50" }, { ...big, name: "new" }] });
+  await expect.poll(async () => (await fin.read(id)).rules).toContain("new");
+  await fin.approve(id, { grant: hour });
+  expect((await api("grants")).body).toMatchObject([{ rules: ["big"] }]);
+});
+
 test("bad terms are refused, and the vote with them", async () => {
   const { ask, fay } = await serveRules([one]);
   const id = await ask(101);
@@ -99,6 +118,11 @@ test("bad terms are refused, and the vote with them", async () => {
     [{ when: "args.amuont < 5" }, /args.amuont.*did you mean.*amount/],
     [{ when: "true) || (true" }, /not a valid CEL condition/],
     [{ when: "" }, /condition/],
+    [{ when: "[1, 2].all(a, [1, 2].all(b, a != b))" }, /inside another loop/],
+    [{ when: 'args.card.split("").all(a, args.card.contains(a))' }, /reads args inside all/],
+    [{ when: "[[1]].map(a, a + a).size() > 0" }, /map\(\).*too costly/],
+    [{ when: "cel.bind(a, args.card, a + a) == args.card" }, /bind\(\).*too costly/],
+    [{ when: "args.card.matches(args.card)" }, /pattern in quotes/],
     [{ uses: 0 }, /whole number/],
     [{ for_s: 0 }, /must last/],
     [{ for_s: 1e12 }, /30 days/],

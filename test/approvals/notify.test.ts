@@ -42,6 +42,25 @@ test("a webhook is signed, redacted, links to the request, and is retried under 
   }
 });
 
+test("a request that opens again is announced again, under a new id, with the arguments that would run", async () => {
+  const { url, received } = await receiver();
+  const rules = [{ name: "big", tools: ["refund"], when: "args.amount > 100", effect: "approve", quorum: 2 }];
+  const shop = await startShop({ policy: { rules }, approvals: { notify: { webhook: { url, secret } } } });
+  const id = await shop.ask({ amount: 5 });
+  await expect.poll(() => received).toHaveLength(1);
+  shop.use((call, next) => {
+    call.args = { amount: call.args.amount * 100 };
+    return next();
+  });
+  await shop.approvals.approve(id, { arguments: { amount: 6 } });
+  await expect.poll(() => received).toHaveLength(2);
+  expect(received.map(({ body, headers }) => new Webhook(secret).verify(body, headers).data)).toMatchObject([
+    { id, arguments: { amount: 5 }, reopened_at: null },
+    { id, arguments: { amount: 6 }, reopened_at: expect.any(String) },
+  ]);
+  expect(received[1].headers["webhook-id"]).not.toBe(received[0].headers["webhook-id"]);
+});
+
 test("a user and a password in the URL are sent as basic authentication", async () => {
   const { url, received } = await receiver();
   const shop = await startShop({ approvals: { notify: { webhook: { url: url.replace("//", "//bot:pw@"), secret } } } });

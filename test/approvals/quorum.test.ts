@@ -1,4 +1,5 @@
 import { describe, expect, test } from "vitest";
+import { anyTool } from "../support/tools.ts";
 import { big, rule, serveRules } from "./company.ts";
 
 test("two people from finance are needed, everyone sees the progress, and each vote is in the trail", async () => {
@@ -111,6 +112,46 @@ describe("a requester whom the rule names", () => {
     expect((await ana.read(id)).can_decide).toBe(true);
     await ana.approve(id);
     expect((await collect(id)).value).toEqual({ refunded: 5 });
+  });
+
+  test("does not meet a destination's gate by writing the address into an edit", async () => {
+    const input = { type: "object", properties: { to: { type: "string" } } };
+    const tools = [anyTool("send", { input, write: true, destinations: ["to"] })];
+    const { call, ana, fay } = await serveRules([rule("own", { tools: ["send"], approvers: ["requester"] })], {
+      tools,
+    });
+    const id = (await call({}, "send")).error.approval_id;
+    const edit = async (args) => (await ana.approve(id, { arguments: args })).body;
+    const shows = (value) => ({ status: "pending", rules: ["destination", "own"], destinations: [{ value }] });
+    expect(await edit({ to: "one@example.net" })).toMatchObject(shows("one@example.net"));
+    expect(await edit({ to: "two@example.net" })).toMatchObject(shows("two@example.net"));
+    expect((await fay.approve(id)).body).toMatchObject({
+      status: "approved",
+      destinations: [{ value: "two@example.net" }],
+    });
+  });
+
+  test.each([
+    ["own gate", { risk: "high" }],
+    ["destination gate", { write: true, destinations: ["to"] }],
+  ])("does not meet the %s of a tool that theirs calls, as an approver does", async (_name, gate) => {
+    const input = { type: "object", properties: { to: { type: "string" } } };
+    const run = async (args, ctx) => ({ inner: (await ctx.call("inner", args)).error?.code ?? "ok" });
+    const tools = [anyTool("inner", { input, ...gate }), anyTool("outer", { input, uses: ["inner"], run })];
+    const rules = [
+      rule("confirm", { tools: ["outer"], approvers: ["requester"] }),
+      rule("other", { tools: ["outer"], when: 'args.to == "two@example.net"' }),
+    ];
+    const { call, collect, ana, fay } = await serveRules(rules, { tools });
+    const [alone, both] = [
+      await call({ to: "one@example.net" }, "outer"),
+      await call({ to: "two@example.net" }, "outer"),
+    ].map(({ error }) => error.approval_id);
+    await Promise.all([ana.approve(alone), ana.approve(both), fay.approve(both)]);
+    expect([(await collect(alone)).value, (await collect(both)).value]).toEqual([
+      { inner: "FORBIDDEN" },
+      { inner: "ok" },
+    ]);
   });
 
   test("does not meet the tool's own gate, not even by an edit", async () => {

@@ -30,6 +30,17 @@ describe("a pending request", () => {
     expect((await collect(id)).value).toEqual({ refunded: 500 });
   });
 
+  test("does not run on the requester's word alone once its tool has a gate of its own", async () => {
+    const { ask, collect, ana, fay, reload, refunds } = await serveRules([rule("own", { approvers: ["requester"] })]);
+    const id = await ask(500);
+    await reload({ toolOverrides: { refund: { risk: "high" } } });
+    await ana.approve(id);
+    await expect.poll(() => fay.read(id)).toMatchObject({ status: "pending", rules: ["risk", "own"] });
+    expect(refunds).toEqual([]);
+    await fay.approve(id);
+    expect((await collect(id)).value).toEqual({ refunded: 500 });
+  });
+
   test("shows a new rule's gate", async () => {
     const { ask, olga, reload } = await serveRules([], { risk: "high" });
     const id = await ask(500);

@@ -121,7 +121,7 @@ test("a rejection needs a reason, which the caller is told, and a question is an
   await shows(question, "Answered by one@example.com.");
 });
 
-test("a click on the message as it was before an edit approves nothing", async () => {
+test("a click on the message as it was before an edit decides nothing", async () => {
   const { slack, person, ask, gateway } = await serveWithSlack();
   const [one, two] = [await person("one", "finance"), await person("two", "finance")];
   const { id, message, record } = await ask({ amount: 500 });
@@ -129,10 +129,27 @@ test("a click on the message as it was before an edit approves nothing", async (
   await one.api(`POST approvals/${id}/approve`, { arguments: { amount: 900 } });
   await slack.click(two.user, before, "Approve");
   expect(await slack.toldTo(two.user)).toMatch(/edited|changed/);
+  await slack.click(two.user, before, "Reject");
+  await slack.submit(two.user, "Too little.");
+  expect(await slack.toldTo(two.user)).toMatch(/changed/);
   expect((await record()).status).toBe("pending");
   await shows(message, '"amount": 900');
   await slack.click(two.user, message, "Approve");
   await expect.poll(() => gateway.refunds).toEqual([{ amount: 900 }]);
+});
+
+test("a request that opens again is announced in its message's thread", async () => {
+  const { slack, person, ask, gateway } = await serveWithSlack();
+  const { message } = await ask();
+  gateway.use((call, next) => {
+    call.args = { amount: 500 };
+    return next();
+  });
+  await slack.click((await person("one", "finance")).user, message, "Approve");
+  await expect.poll(() => slack.messages[1]).toMatchObject({ thread_ts: message.ts, reply_broadcast: "true" });
+  expect(textOf(slack.messages[1])).toContain("needs approval again");
+  await shows(message, "1 of 2");
+  expect(buttonsOf(message)).toHaveLength(2);
 });
 
 test("a repeated envelope counts once, at one replica or two, and a restarted server updates the message", async () => {
@@ -165,7 +182,7 @@ test("a repeated envelope counts once, at one replica or two, and a restarted se
   expect([buttonsOf(message), slack.messages.length, slack.ephemerals]).toEqual([[], 1, []]);
 });
 
-test("a caller's text stays text, redacted arguments stay out, and a cut is admitted", async () => {
+test("a caller's text stays text, redacted arguments stay out, and what was cut cannot be approved", async () => {
   const input = z.looseObject({ amount: z.int() });
   const preview = ({ card }) => ({ before: { card: "5500", owner: "<@U1>" }, after: { card, owner: "<@U2>" } });
   const { slack, person, ask } = await serveWithSlack({ refund: { input, redact: ["card"], preview } });
@@ -178,7 +195,7 @@ test("a caller's text stays text, redacted arguments stay out, and a cut is admi
   expect(textOf(message)).toMatch(/the end.*were cut.*redacted here/s);
   expect(message.text).toBe("A call to refund needs approval.");
 
-  await expect.poll(() => buttonsOf(message)).toHaveLength(3);
+  await expect.poll(() => buttonsOf(message).map(({ text }) => text.text)).toEqual(["Reject", "Show the preview"]);
   await slack.click(user, message, "Show the preview");
   const shown = await slack.toldTo(user);
   expect(shown).toMatch(/^Preview, taken at .*owner: "&lt;@U1&gt;" → "&lt;@U2&gt;"/s);

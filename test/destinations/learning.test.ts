@@ -22,7 +22,9 @@ describe("an approval", () => {
 
   test("with an edit teaches the approver's address, not the one that it replaced", async () => {
     const office = await startOffice();
-    await office.approve(await office.ask("mail.send", { to: eve }), { arguments: { to: al } });
+    const request = await office.ask("mail.send", { to: eve });
+    await office.approve(request, { arguments: { to: al } });
+    expect((await office.gateway.approvals.get(request.id)).destinations).toMatchObject([{ value: al }]);
     expect([await office.mail(al), await office.mail(eve)]).toEqual(["ok", pending]);
   });
 

@@ -29,12 +29,16 @@ export interface GatedCall {
   redact: readonly string[];
   /** Those that were not known when it was asked. */
   destinations?: readonly UnknownDestination[];
+  /** A model chose it, so the destinations of an edit are judged too. */
+  isByModel?: boolean;
   /** It is `ask_human`: the operator gives an answer. */
   isQuestion: boolean;
   /** It was made through `call_readonly`. */
   onlyReads?: boolean;
   /** What the policy asked for when the call was made. */
   gates?: readonly Gate[];
+  /** When it last became pending again, after it had been approved. */
+  reopenedAt?: number;
 }
 
 export interface ApprovalDecision {
@@ -42,6 +46,8 @@ export interface ApprovalDecision {
   answer?: string;
   /** Replaces the arguments that were sent. */
   args?: JsonObject;
+  /** Replaces the call's own, once it has been edited. */
+  destinations?: readonly UnknownDestination[];
 }
 
 /** Store format 1 knew only the tool's own gate, and did not name it. */
@@ -81,6 +87,11 @@ export class Approval extends SealedRow<ApprovalRow> {
   get tally(): Tally {
     const ballot = this.json<Ballot>("ballot") ?? { gates: this.call.gates ?? formatOneGates, votes: [] };
     return new Tally(ballot, this.call.caller);
+  }
+
+  /** The destinations that are not known, in the arguments that would run. */
+  get destinations(): readonly UnknownDestination[] {
+    return this.decision.destinations ?? this.call.destinations ?? [];
   }
 
   get revision(): number {

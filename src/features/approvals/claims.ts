@@ -1,4 +1,4 @@
-import { sql, type UpdateObject, type UpdateQueryBuilder, type UpdateResult } from "kysely";
+import { type Kysely, sql, type UpdateQueryBuilder, type UpdateResult } from "kysely";
 import { randomId } from "../../lib/ids.ts";
 import type { Result } from "../../model/result.ts";
 import { resultToText } from "../../model/stored-outcome.ts";
@@ -8,10 +8,17 @@ import type { Store } from "../../store/store.ts";
 import { type ApprovalRow, approvalsTopic } from "../../store/tables/approvals.ts";
 import { leaseMs } from "../durable/lease.ts";
 import { Approval } from "./approval.ts";
+import { queueNotices } from "./notify/outbox.ts";
 import type { Tally } from "./quorum.ts";
 
 /** The columns that give a claimed request back its own expiry. */
 export const unclaimed = { claim: null, due_at: sql<number>`expires_at`, expires_at: null };
+
+/** What approvers are told of a request that is pending again, and the notifier's channels that tell them. */
+export interface Reopening {
+  readonly warning: string;
+  readonly channels: readonly string[];
+}
 
 /** The stored steps by which one process takes an approved call, starts it and ends it. */
 export class Claims {
@@ -66,17 +73,17 @@ export class Claims {
     return numUpdatedRows > 0;
   }
 
-  /** Gives a call that has not started a new tally. It is pending again, with a warning, unless that tally is met. */
-  release(claimed: Approval, tally: Tally, warning: string): Promise<void> {
+  /** Gives a call that has not started a new tally. It is pending again unless that tally is met. */
+  release(claimed: Approval, tally: Tally, reopening: Reopening): Promise<void> {
     const ballot = sealJson(this.#store.cipher, claimed.id, "ballot", tally.ballot);
-    const state = tally.isMet ? { status: "approved" as const } : this.#pending(claimed, warning);
-    return this.#unclaim(claimed, { ...state, ballot });
+    return tally.isMet
+      ? this.#unclaim(claimed, { status: "approved", ballot })
+      : this.#reopen(claimed, { ballot }, reopening);
   }
 
   /** Makes a call that has not started pending again as it was sent, without its edit and its votes. */
-  dropEdit(claimed: Approval, warning: string): Promise<void> {
-    const asSent = { decision: null, ballot: null, revision: claimed.revision + 1 };
-    return this.#unclaim(claimed, { ...this.#pending(claimed, warning), ...asSent });
+  dropEdit(claimed: Approval, reopening: Reopening): Promise<void> {
+    return this.#reopen(claimed, { decision: null, ballot: null, revision: claimed.revision + 1 }, reopening);
   }
 
   /** Stores why this process does not run an approved call. */
@@ -116,20 +123,34 @@ export class Claims {
     await this.#store.changes.publish(approvalsTopic, [id]);
   }
 
-  #pending({ id }: Approval, warning: string): Partial<ApprovalRow> {
-    const sealed = this.#store.cipher.seal(warning, placeOf(id, "warning"));
-    return { status: "pending", decided_at: null, decided_by: null, warning: sealed };
+  #reopen(claimed: Approval, columns: Partial<ApprovalRow>, { warning, channels }: Reopening): Promise<void> {
+    const { cipher } = this.#store;
+    const { id, call } = claimed;
+    const pending = {
+      status: "pending",
+      decided_at: null,
+      decided_by: null,
+      warning: cipher.seal(warning, placeOf(id, "warning")),
+      request: sealJson(cipher, id, "request", { ...call, reopenedAt: this.#now() }),
+    } as const;
+    return this.#unclaim(claimed, { ...pending, ...columns }, channels);
   }
 
-  async #unclaim(claimed: Approval, columns: UpdateObject<Tables, "approvals">): Promise<void> {
-    await this.#updateClaimed(claimed)
-      .set({ ...unclaimed, ...columns, updated_at: this.#now() })
-      .where("started_at", "is", null)
-      .execute();
+  async #unclaim(claimed: Approval, columns: Partial<ApprovalRow>, channels: readonly string[] = []): Promise<void> {
+    await this.#store.db.transaction().execute(async (db) => {
+      const { numUpdatedRows } = await this.#updateClaimed(claimed, db)
+        .set({ ...unclaimed, ...columns, updated_at: this.#now() })
+        .where("started_at", "is", null)
+        .executeTakeFirst();
+      if (numUpdatedRows > 0) await queueNotices(db, claimed.id, channels, this.#now());
+    });
     await this.#store.changes.publish(approvalsTopic, [claimed.id]);
   }
 
-  #updateClaimed({ id, row }: Approval): UpdateQueryBuilder<Tables, "approvals", "approvals", UpdateResult> {
-    return this.#store.db.updateTable("approvals").where("id", "=", id).where("claim", "=", row.claim);
+  #updateClaimed(
+    { id, row }: Approval,
+    db: Kysely<Tables> = this.#store.db,
+  ): UpdateQueryBuilder<Tables, "approvals", "approvals", UpdateResult> {
+    return db.updateTable("approvals").where("id", "=", id).where("claim", "=", row.claim);
   }
 }

@@ -1,7 +1,7 @@
 import { messageOf } from "../../lib/errors.ts";
 import { canonicalJson, isJsonObject, type JsonObject } from "../../lib/json.ts";
 import { redactedMarker, type Secrets } from "../../lib/secrets.ts";
-import type { Decision, Gate } from "../../model/decision.ts";
+import type { Decision, Gate, UnknownDestination } from "../../model/decision.ts";
 import { isToolError, ToolError } from "../../model/errors.ts";
 import { unwrap } from "../../model/outcome.ts";
 import { compileSchema } from "../../model/schema/schema.ts";
@@ -18,6 +18,7 @@ export interface Edit {
   /** Absent when they are the ones that were sent. */
   readonly args?: JsonObject;
   readonly gates: readonly Gate[];
+  readonly destinations: readonly UnknownDestination[];
 }
 
 /**
@@ -48,15 +49,14 @@ export async function checkEdit(
     const message = `The policy denies the edited call, so the request is as it was. ${decision.message}`;
     throw new ToolError("FORBIDDEN", message, { rule: decision.rule });
   }
-  if (decision)
-    return { args, gates: [...(decision.gates ?? []).filter(isNotDestination), ...gates.filter(isDestination)] };
-  // The server that has the tool asks the rules before the run, but takes the tool's own gate as met.
-  if (editor.canApprove) return { args, gates };
+  if (decision) return { args, gates: decision.gates ?? [], destinations: decision.destinations ?? [] };
+  const destinations = (approval.call.destinations ?? []).filter(({ value }) =>
+    json.includes(JSON.stringify(value).slice(1, -1)),
+  );
+  // The server that has the tool asks the rules before the run, but takes the other gates as met.
+  if (editor.canApprove) return { args, gates, destinations };
   throw new ToolError("FORBIDDEN", `This server lacks ${approval.row.tool}, so an edit needs a role that can approve.`);
 }
-
-const isDestination = ({ kind }: Gate): boolean => kind === "destination";
-const isNotDestination = (gate: Gate): boolean => !isDestination(gate);
 
 /** Returns `undefined` if this process lacks the tool. */
 async function decisionOn(parts: EditParts, { row, call }: Approval, args: JsonObject): Promise<Decision | undefined> {

@@ -9,6 +9,7 @@ import type { DeploymentRecord } from "../durable/deployment/deployment.ts";
 import { isJoinedBy } from "../durable/join.ts";
 import { Approval, type GatedCall, openStatuses } from "./approval.ts";
 import { unclaimed } from "./claims.ts";
+import { queueNotices } from "./notify/outbox.ts";
 
 export interface NewRequest extends Pick<ApprovalRow, "owner" | "tool" | "fingerprint" | "identity"> {
   call: GatedCall;
@@ -80,12 +81,7 @@ export class ApprovalQueue {
         })
         .returningAll()
         .executeTakeFirstOrThrow();
-      for (const channel of channels) {
-        await db
-          .insertInto("approval_notices")
-          .values({ approval_id: id, channel, attempts: 0, due_at: now })
-          .execute();
-      }
+      await queueNotices(db, id, channels, now);
       return { approval: this.wrap(row), isNew: true };
     });
     if (result?.isNew) await this.#announce(result.approval.id);

@@ -1,5 +1,6 @@
 import { type Gate, requester } from "../../model/decision.ts";
 import type { Principal } from "../../model/principal.ts";
+import { needsApprover } from "../../policy/rules.ts";
 import { isRequester, isSameVoter, mayBeRequester, type Voter } from "./voter.ts";
 
 /** The grant that an approver asks for with a vote. */
@@ -12,9 +13,15 @@ export interface GrantTerms {
   readonly when?: string;
 }
 
+/** A voter's terms, for the gates that the request had when they voted. */
+export interface AskedGrant extends GrantTerms {
+  /** `signatureOf` each of those gates. */
+  readonly signatures: readonly string[];
+}
+
 /** One approval of a request, with the rights that its voter had when it was last counted. */
 export interface Vote extends Voter {
-  readonly grant?: GrantTerms;
+  readonly grant?: AskedGrant;
 }
 
 /** What a request needs, and the approvals that it has. */
@@ -120,8 +127,7 @@ export class Tally {
    */
   #gatesToVoteAt(): readonly Gate[] {
     const rules = this.gates.filter(({ kind }) => kind === "rule");
-    const needsApprover = rules.some(({ approvers, quorum }) => quorum > 1 || !approvers?.includes(requester));
-    return needsApprover ? rules : this.gates;
+    return rules.some(needsApprover) ? rules : this.gates;
   }
 
   #whyExcluded(voter: Voter): string {

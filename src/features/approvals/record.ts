@@ -103,7 +103,7 @@ export function approvalRecord(approval: Approval, now: number, secrets: Secrets
   return {
     id: row.id,
     tool: row.tool,
-    destinations: (call.destinations ?? []).map(({ path, value, firstSeen: seen }) => ({
+    destinations: approval.destinations.map(({ path, value, firstSeen: seen }) => ({
       path,
       value: status !== "pending" && isRedacted(path, call.redact) ? redactedMarker : secrets.scrub(value),
       first_seen: seen ? { tool: seen.tool, call_id: seen.callId, at: new Date(seen.at).toISOString() } : null,

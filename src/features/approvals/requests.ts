@@ -8,6 +8,7 @@ import { ownerKey, type Principal } from "../../model/principal.ts";
 import { Result } from "../../model/result.ts";
 import type { RunningCall } from "../../pipeline/call.ts";
 import type { Pipeline } from "../../pipeline/pipeline.ts";
+import { isByModel } from "../../policy/destinations/by-model.ts";
 import { onlyReads } from "../../policy/read-only.ts";
 import type { Tables } from "../../store/format.ts";
 import type { Store } from "../../store/store.ts";
@@ -144,18 +145,8 @@ function waitSecondsOf({ tool, run }: Invocation): number {
   return tool.hitlMode === "wait" && !run ? maxHoldSeconds : 0;
 }
 
-function gatedCall({
-  id,
-  caller,
-  entry,
-  sender,
-  run,
-  select,
-  tool,
-  sentJson,
-  decision,
-  parent,
-}: Invocation): GatedCall {
+function gatedCall(invocation: Invocation): GatedCall {
+  const { id, caller, entry, sender, run, select, tool, sentJson, decision, parent } = invocation;
   return {
     callId: id,
     caller,
@@ -172,5 +163,6 @@ function gatedCall({
     onlyReads: onlyReads(parent) || undefined,
     gates: decision?.gates,
     destinations: decision?.destinations,
+    isByModel: isByModel(invocation),
   };
 }

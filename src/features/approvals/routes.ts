@@ -17,7 +17,7 @@ const approval = z.strictObject({
   revision: revision.optional(),
   grant: grant.optional(),
 });
-const rejection = z.strictObject({ reason: z.string() });
+const rejection = z.strictObject({ reason: z.string(), revision: revision.optional() });
 const bulk = z.strictObject({
   ids: z.array(z.string().max(100)).min(1).max(1000),
   action: z.enum(["approve", "reject"]),

@@ -11,8 +11,9 @@ import type { Deployment } from "../durable/deployment/deployment.ts";
 import { Leases, renewEveryMs } from "../durable/lease.ts";
 import type { Approval } from "./approval.ts";
 import { Ballots } from "./ballots.ts";
-import { Claims } from "./claims.ts";
+import { Claims, type Reopening } from "./claims.ts";
 import { toolToRun } from "./fingerprint.ts";
+import { channelsOf } from "./notify/channels.ts";
 import type { ApprovalQueue } from "./queue.ts";
 import { Tally } from "./quorum.ts";
 
@@ -129,12 +130,15 @@ export class Runner {
     // A request that was approved in store format 1 has no ballot, and its one approval stands.
     if (claimed.row.ballot !== null && !tally.isMet) {
       const warning = "It was approved, but has not run: an approver has lost access, or a rule now asks for more.";
-      await this.#stored.release(claimed, tally, warning);
+      await this.#stored.release(claimed, tally, this.#reopening(warning));
       return false;
     }
     const decidedBy = tally.deciders || (claimed.row.decided_by ?? "");
     const { callId: requestCallId, onlyReads } = asked;
-    const ref = { id, decidedBy, answer: decision.answer, requestCallId, gates: tally.gates, onlyReads };
+    // Where no gate is left, only the votes tell whether an approver or the requester let it run.
+    const gates =
+      tally.gates.length === 0 && tally.counted.some(({ canApprove }) => canApprove) ? undefined : tally.gates;
+    const ref = { id, decidedBy, answer: decision.answer, requestCallId, gates, onlyReads };
     const claim: Claim = { approval: claimed, tally };
     this.#claims.set(ref, claim);
     const call = begin({
@@ -170,12 +174,21 @@ export class Runner {
     const { outcome } = result;
     if (!start && decision?.effect === "approve") {
       const stricter = new Tally({ gates: decision.gates ?? [], votes: tally.votes }, approval.call.caller);
-      return this.#stored.release(approval, stricter, "It was approved, but has not run: the rules now ask for more.");
+      return this.#stored.release(
+        approval,
+        stricter,
+        this.#reopening("It was approved, but has not run: the rules now ask for more."),
+      );
     }
     if (start || outcome.ok || outcome.error.code !== "INVALID_INPUT" || !approval.decision.args) {
       return this.#stored.finish(approval, result, callId);
     }
     const refusal = `${approval.row.decided_by} approved it with edited arguments that the tool refuses, so it did not run.`;
-    return this.#stored.dropEdit(approval, `${refusal} ${outcome.error.message}`);
+    return this.#stored.dropEdit(approval, this.#reopening(`${refusal} ${outcome.error.message}`));
+  }
+
+  #reopening(warning: string): Reopening {
+    const { settings, store } = this.#parts;
+    return { warning, channels: channelsOf(settings(), store).map(({ key }) => key) };
   }
 }

@@ -11,7 +11,7 @@ import type { Approval } from "./approval.ts";
 import { type BallotChange, type BallotParts, Ballots } from "./ballots.ts";
 import { checkEdit, type EditParts } from "./edit.ts";
 import { GrantStore } from "./grants/store.ts";
-import { agreedGrant, checkTerms } from "./grants/terms.ts";
+import { agreedGrant, askedGrant } from "./grants/terms.ts";
 import { type ApprovalDetails, type ApprovalFilter, ApprovalListing } from "./listing.ts";
 import { type GrantTerms, needsAbility, Tally } from "./quorum.ts";
 import type { ApprovalRecord } from "./record.ts";
@@ -114,7 +114,7 @@ export class ApprovalService {
     for (;;) {
       const { approval, tally } = await this.#open(id, voter);
       requireRevision(approval, revision);
-      const change = { tally, decision: { args: approval.decision.args, reason }, rejectedBy: voter.name };
+      const change = { tally, decision: { ...approval.decision, answer: undefined, reason }, rejectedBy: voter.name };
       const saved = await this.#ballots.save(approval, change, (db, refused) => this.#record(db, refused, voter));
       if (saved) return this.#listing.record(saved);
     }
@@ -166,14 +166,17 @@ export class ApprovalService {
     }
     const edit = edited === undefined ? undefined : await checkEdit(this.#parts, approval, tally.gates, edited, voter);
     const gates = edit?.gates ?? tally.gates;
-    const vote = { ...voter, grant: grant === undefined ? undefined : checkTerms(grant, approval, gates) };
+    const vote = {
+      ...voter,
+      grant: grant === undefined ? undefined : askedGrant(grant, approval, gates, this.#parts.settings()),
+    };
     const isRevised = edit !== undefined || (decision.answer !== undefined && decision.answer !== answer);
     if (!isRevised && !grant && !tally.isMet && tally.hasApproved(voter))
       throw new ToolError("ALREADY_EXISTS", `You have approved ${id} already. It has ${tally.progress}.`);
     const others = isRevised ? [] : tally.votes.filter((other) => !isSameVoter(other, voter));
     return {
       tally: new Tally({ gates, votes: [...others, vote] }, call.caller),
-      decision: { answer, args: edit ? edit.args : decision.args },
+      decision: { ...(edit ? { args: edit.args, destinations: edit.destinations } : decision), answer },
       isRevised,
     };
   }

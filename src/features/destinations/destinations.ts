@@ -3,6 +3,8 @@ import type { Invocation } from "../../model/invocation.ts";
 import type { Result } from "../../model/result.ts";
 import type { RunningCall, Stage } from "../../pipeline/call.ts";
 import { outerCall } from "../../policy/decide.ts";
+import { isByModel } from "../../policy/destinations/by-model.ts";
+import { isByApprover } from "../../policy/rules.ts";
 import type { Catalogue } from "../../registry/catalogue.ts";
 import { mayHaveDestinations } from "../../registry/destinations/paths.ts";
 import { approvalsFeature } from "../approvals/approvals.ts";
@@ -81,12 +83,6 @@ export function destinationsFeature(host: Host): Feature {
   };
 }
 
-/** Whether a model chose the call or the one above it: over MCP, in the agent, through the AI SDK, or by a meta-tool. */
-function isByModel({ entry, run, isForModel, parent }: Invocation): boolean {
-  if (entry === "mcp" || run !== undefined || isForModel) return true;
-  return parent !== undefined && (parent.tool.traits.relays === true || isByModel(parent));
-}
-
 /** An approved run no longer shows whether a model asked for it, so it counts too. */
 function isWatched(invocation: Invocation): boolean {
   return isByModel(invocation) || (invocation.approval ?? outermostTool(invocation)?.approval) !== undefined;
@@ -97,9 +93,9 @@ function outermostTool({ parent }: Invocation): Invocation | undefined {
   return parent && (outermostTool(parent) ?? (parent.tool.traits.relays ? undefined : parent));
 }
 
-/** Nobody saw a call that a grant let through. */
+/** Nobody saw a call that a grant let through, and the requester's own approval meets no destination gate. */
 function isApprovedByHuman({ approval }: Invocation): boolean {
-  return approval !== undefined && !approval.grants;
+  return approval !== undefined && !approval.grants && isByApprover(approval);
 }
 
 interface Uses {

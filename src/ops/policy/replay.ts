@@ -9,8 +9,10 @@ import type { ApprovalRef, CallOrigin, Entry } from "../../model/invocation.ts";
 import type { Principal } from "../../model/principal.ts";
 import type { Tool } from "../../model/tool.ts";
 import { type CallFacts, decide, outerCall, usesRule } from "../../policy/decide.ts";
+import { destinationGate } from "../../policy/destinations/gate.ts";
 import { type Reach, reachOf, reachWithin } from "../../policy/reach.ts";
 import type { OuterCall } from "../../policy/read-only.ts";
+import { isByApprover } from "../../policy/rules.ts";
 import type { Catalogue } from "../../registry/catalogue.ts";
 import { mayHaveDestinations } from "../../registry/destinations/paths.ts";
 import { isManaged } from "../../registry/records.ts";
@@ -222,7 +224,10 @@ function outermostOf(outer: Outcome | undefined): Outcome | undefined {
 /** Whether the destinations of the calls below it go unjudged: a human approves it, or it declares that it has none. */
 function isAnsweredFor(outermost: Outcome | undefined): boolean {
   if (!outermost) return false;
-  return (outermost.approval && !isGranted(outermost.row)) || outermost.tool.destinations?.declared?.length === 0;
+  return (
+    (outermost.approval && isByApprover(outermost.approval) && !isGranted(outermost.row)) ||
+    outermost.tool.destinations?.declared?.length === 0
+  );
 }
 
 function originOf(row: Recorded, caller: Principal, { agent }: Settings): CallOrigin {
@@ -240,7 +245,7 @@ function approvalFor({ gates, rules }: Decision, parent: OuterCall | undefined):
 function outerBounds({ loosest, strictest, reason }: Bounds, inner: Tool): [Outcome, Outcome] {
   const isSettled = !reason || JSON.stringify(loosest.decision) === JSON.stringify(strictest.decision);
   if (isSettled) return [loosest, strictest];
-  const gates = inner.rules?.flatMap(({ gate }) => gate ?? []);
+  const gates = [destinationGate, ...(inner.rules?.flatMap(({ gate }) => gate ?? []) ?? [])];
   const approval = { id: "", decidedBy: "", gates };
   return [
     { ...loosest, approval },

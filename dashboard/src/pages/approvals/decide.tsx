@@ -19,7 +19,7 @@ import { StatusLine } from "./status-line.tsx";
 type Decision = { reason: string } | { answer?: string; arguments?: JsonObject; grant?: GrantTerms };
 type Mode = "edit" | "reject" | "grant";
 
-/** An approval this soon after someone else's edit was meant for the arguments before it, and is refused. */
+/** A decision this soon after someone else's edit was meant for the arguments before it, and is refused. */
 const readEditMs = 1500;
 
 /**
@@ -44,9 +44,10 @@ export function Decide({ request, isGone }: { request: ApprovalRecord; isGone: b
   const details = useRead<ApprovalDetails>(mode === "edit" ? path`approvals/${id}` : undefined);
   const change = useChange(
     (decision: Decision) =>
-      "reason" in decision
-        ? send<ApprovalRecord>("POST", path`approvals/${id}/reject`, decision)
-        : send<ApprovalRecord>("POST", path`approvals/${id}/approve`, { ...decision, revision }),
+      send<ApprovalRecord>("POST", path`approvals/${id}/${"reason" in decision ? "reject" : "approve"}`, {
+        ...decision,
+        revision,
+      }),
     "approvals",
     "status",
   );

@@ -1,5 +1,4 @@
 import type { Kysely } from "kysely";
-import { type ConditionInput, compileCondition } from "../../../model/condition/condition.ts";
 import type { Gate } from "../../../model/decision.ts";
 import type { ApprovalRef, Invocation } from "../../../model/invocation.ts";
 import { ownerKey } from "../../../model/principal.ts";
@@ -10,6 +9,7 @@ import type { Deployment } from "../../durable/deployment/deployment.ts";
 import type { BallotParts } from "../ballots.ts";
 import { fingerprintOf } from "../fingerprint.ts";
 import { lockOfOwner } from "../queue.ts";
+import { isTrue } from "./condition.ts";
 import { type Grant, signatureOf } from "./grant.ts";
 import { whyEnded } from "./standing.ts";
 import { GrantStore } from "./store.ts";
@@ -101,9 +101,4 @@ export class GrantPasses {
     }
     return chosen;
   }
-}
-
-/** Whether a condition gives a plain `true`. One that fails on a call makes its negation hold too, and so is not true. */
-function isTrue(text: string, input: ConditionInput): boolean {
-  return !compileCondition(`!(${text}\n)`).holds(input);
 }

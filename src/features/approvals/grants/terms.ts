@@ -1,17 +1,13 @@
 import type { Settings } from "../../../config/settings.ts";
-import { didYouMean } from "../../../lib/suggest.ts";
-import { conditionError } from "../../../model/condition/check.ts";
-import { compileCondition } from "../../../model/condition/condition.ts";
 import type { Gate } from "../../../model/decision.ts";
 import { ToolError } from "../../../model/errors.ts";
-import { missingStep } from "../../../registry/override-review.ts";
 import type { Approval } from "../approval.ts";
-import type { GrantTerms, Tally } from "../quorum.ts";
+import type { AskedGrant, GrantTerms, Tally } from "../quorum.ts";
+import { conditionProblem } from "./condition.ts";
 import { type GrantScope, signatureOf } from "./grant.ts";
 
 const maxDays = 30;
 const maxUses = 1_000_000;
-const maxConditionLength = 1000;
 
 /** A grant that is yet to be stored. */
 export interface AgreedGrant extends Omit<GrantTerms, "when"> {
@@ -19,11 +15,16 @@ export interface AgreedGrant extends Omit<GrantTerms, "when"> {
 }
 
 /** Returns the terms that an approver asks for, if the request can leave such a grant. Throws `INVALID_INPUT` if not. */
-export function checkTerms(terms: GrantTerms, approval: Approval, gates: readonly Gate[]): GrantTerms {
+export function askedGrant(
+  terms: GrantTerms,
+  approval: Approval,
+  gates: readonly Gate[],
+  settings: Settings,
+): AskedGrant {
   const { forSeconds, uses, when } = terms;
   const problem = requestProblem(approval, gates) ?? limitProblem(terms) ?? conditionProblem(when, approval);
   if (problem) throw new ToolError("INVALID_INPUT", `${problem} Your vote was not counted.`);
-  return { forSeconds, uses, when };
+  return { forSeconds, uses, when, signatures: gates.map((gate) => signatureOf(gate, settings)) };
 }
 
 /**
@@ -32,7 +33,8 @@ export function checkTerms(terms: GrantTerms, approval: Approval, gates: readonl
  */
 export function agreedGrant({ call }: Approval, tally: Tally, settings: Settings): AgreedGrant | undefined {
   if (!tally.isMet) return undefined;
-  const askersAt = (gate: Gate): Tally["votes"] => tally.votesAt(gate).filter(({ grant }) => grant);
+  const askersAt = (gate: Gate): Tally["votes"] =>
+    tally.votesAt(gate).filter(({ grant }) => grant?.signatures.includes(signatureOf(gate, settings)));
   const gates = tally.gates.filter((gate) => gate.kind !== "destination" && askersAt(gate).length >= gate.quorum);
   if (gates.length === 0 || (tally.gates.some(isRule) && !gates.some(isRule))) return undefined;
   const askers = [...new Set(gates.flatMap(askersAt))];
@@ -70,20 +72,4 @@ function limitProblem({ forSeconds, uses }: GrantTerms): string | undefined {
     return `A grant must last more than 0 seconds, and at most ${maxDays} days.`;
   if (uses === undefined || (Number.isInteger(uses) && uses >= 1 && uses <= maxUses)) return undefined;
   return `A grant's uses must be a whole number from 1 to ${maxUses}.`;
-}
-
-function conditionProblem(when: string | undefined, { row, call }: Approval): string | undefined {
-  if (when === undefined) return undefined;
-  if (typeof when !== "string" || when.length > maxConditionLength)
-    return `A grant's condition must be a text of at most ${maxConditionLength} characters.`;
-  const error = conditionError(when);
-  if (error) return `The grant's condition ${error}.`;
-  for (const { path } of compileCondition(when).reads) {
-    const missing = path[0] === "args" ? missingStep(call.schema, path.slice(1)) : undefined;
-    if (!missing) continue;
-    const wrong = path.slice(0, missing.depth + 2);
-    const hint = didYouMean(wrong.at(-1) ?? "", missing.names) || ".";
-    return `The grant's condition reads ${wrong.join(".")}, which ${row.tool} does not have${hint}`;
-  }
-  return undefined;
 }

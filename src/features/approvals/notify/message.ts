@@ -6,6 +6,8 @@ export type ApprovalNotice = Pick<
   ApprovalRecord,
   "id" | "kind" | "tool" | "risk" | "caller" | "person" | "arguments" | "created_at" | "expires_at"
 > & {
+  /** When it became pending again, if it had been approved. */
+  reopened_at: string | null;
   /** The request's page in the dashboard. */
   url: string;
 };

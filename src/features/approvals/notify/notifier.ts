@@ -4,6 +4,7 @@ import { outsideEgress } from "../../../isolation/egress/egress.ts";
 import type { Log } from "../../../lib/log.ts";
 import { startJob } from "../../../lib/periodic-job.ts";
 import type { Secrets } from "../../../lib/secrets.ts";
+import { isoTime } from "../../../lib/time.ts";
 import { auditedJson } from "../../../model/redact.ts";
 import type { Store } from "../../../store/store.ts";
 import type { Approval } from "../approval.ts";
@@ -120,7 +121,8 @@ export class Notifier {
       Date.now(),
       secrets,
     );
-    const args = JSON.parse(auditedJson(JSON.stringify(approval.call.args), approval.call.redact, secrets));
+    const { call, decision } = approval;
+    const args = JSON.parse(auditedJson(JSON.stringify(decision.args ?? call.args), call.redact, secrets));
     return {
       id,
       kind,
@@ -131,6 +133,7 @@ export class Notifier {
       arguments: args,
       created_at,
       expires_at,
+      reopened_at: isoTime(call.reopenedAt ?? null),
       url: `${addressOf(settings())}/approvals/${id}`,
     };
   }

@@ -103,7 +103,7 @@ export class Interactions {
     const service = new ApprovalService(this.#host, "slack", actor, { caller });
     if (action === "preview") return this.#previewFor(operator, id);
     if (action !== "approve" && triggerId) await this.#openForm(operator, interaction, forms[action], triggerId);
-    else if (action === "reject") await service.reject(id, { reason: text ?? "" });
+    else if (action === "reject") await service.reject(id, { reason: text ?? "", revision });
     else await service.approve(id, { revision, answer: text });
     return undefined;
   }

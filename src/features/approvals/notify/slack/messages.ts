@@ -46,14 +46,15 @@ export class SlackMessages {
 
   async post(notice: Notice): Promise<DeliveryFailure | undefined> {
     const approval = notice.type === "approval.requested" ? await this.#listing.find(notice.data.id) : undefined;
-    const message = approval ? await this.#messageOf(approval) : noticeMessage(notice);
+    const thread = approval?.call.reopenedAt ? await this.#postedFor(approval) : undefined;
+    const message = approval && !thread ? await this.#messageOf(approval) : noticeMessage(notice);
     try {
-      const { channel, ts } = await this.#bot.chat.postMessage({
-        channel: this.#app.channel,
-        ...message,
-        ...asWritten,
-      });
-      if (!approval || !channel || !ts) return undefined;
+      const post = { channel: this.#app.channel, ...message, ...asWritten };
+      // The first message gets its buttons back, but an update alerts nobody.
+      const { channel, ts } = await this.#bot.chat.postMessage(
+        thread ? { ...post, thread_ts: thread.ts, reply_broadcast: true } : post,
+      );
+      if (!approval || thread || !channel || !ts) return undefined;
       const posted = { channel_id: channel, ts, ...shownOf(approval), due_at: 0 };
       await this.#parts.store.db
         .insertInto("slack_messages")
@@ -121,6 +122,11 @@ export class SlackMessages {
     const remove = db.deleteFrom("slack_messages").where((message) => message.and(key));
     await (isFinal ? remove : update.set({ ...shownOf(approval), due_at: Date.now() })).execute();
     return undefined;
+  }
+
+  #postedFor({ id }: Approval): Promise<Pick<SlackMessageRow, "ts"> | undefined> {
+    const messages = this.#parts.store.db.selectFrom("slack_messages").select("ts");
+    return messages.where("approval_id", "=", id).where("channel", "=", this.#key).executeTakeFirst();
   }
 
   async #messageOf(approval: Approval): Promise<SlackMessage> {

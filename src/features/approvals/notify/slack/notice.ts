@@ -42,7 +42,7 @@ export function summaryOf({ kind, tool }: Pick<ApprovalNotice, "kind" | "tool">)
 function approvalWording(notice: ApprovalNotice): Wording {
   return {
     summary: summaryOf(notice),
-    heading: headingOf(notice),
+    heading: `${headingOf(notice)}${notice.reopened_at ? ". It was approved but has not run, and needs approval again." : ""}`,
     details: JSON.stringify(notice.arguments, null, 2),
     link: "Open the request",
   };

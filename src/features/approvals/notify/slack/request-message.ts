@@ -23,7 +23,8 @@ export function requestMessage(record: ApprovalRecord, redactPaths: readonly str
   const shown = argumentsText(args);
   const notes = [
     record.edited_arguments !== null && "An approver edited the arguments. These are the new ones.",
-    shown.isCut && "The arguments are too long for Slack, and were cut. Open the request to read them all.",
+    shown.isCut &&
+      `The arguments are too long for Slack, and were cut. Open the request to read them all${isPending ? " and approve it" : ""}.`,
     hasRedacted && isPending && "Some arguments are redacted here. Open the request to read them.",
     // The refusal of an edit may quote an argument.
     record.warning && (redactPaths.length > 0 || hasRedacted ? "It has a warning. Open the request." : record.warning),
@@ -36,7 +37,7 @@ export function requestMessage(record: ApprovalRecord, redactPaths: readonly str
     ...lines(gateLines(record)),
     ...lines([statusOf(record)]),
     linkSection(url, `Open ${record.id}`),
-    ...(isPending ? [buttonsOf(record)] : []),
+    ...(isPending ? [buttonsOf(record, shown.isCut)] : []),
   ];
   return { text: isPending ? summaryOf(record) : `The request to run ${record.tool} is ${record.status}.`, blocks };
 }
@@ -97,8 +98,11 @@ function statusOf({ status, kind, decided_by: by, reason, code }: ApprovalRecord
   }
 }
 
-/** Each names the revision that this message shows, so a click on it cannot approve arguments that were edited since. */
-function buttonsOf({ id, revision, kind, preview }: ApprovalRecord): KnownBlock {
+/**
+ * Each names the revision that this message shows, so a click on it cannot approve arguments that were edited since.
+ * Arguments that were cut can only be refused here, since the caller chooses what falls past the cut.
+ */
+function buttonsOf({ id, revision, kind, preview }: ApprovalRecord, isCut: boolean): KnownBlock {
   const button = (action: ActionId, label: string, style?: Button["style"]): Button => ({
     type: "button",
     action_id: action,
@@ -106,9 +110,10 @@ function buttonsOf({ id, revision, kind, preview }: ApprovalRecord): KnownBlock 
     value: `${id} ${revision}`,
     style,
   });
-  const elements =
+  const [accept, refuse] =
     kind === "question"
       ? [button("answer", "Answer", "primary"), button("reject", "Decline")]
       : [button("approve", "Approve", "primary"), button("reject", "Reject", "danger")];
+  const elements = isCut ? [refuse] : [accept, refuse];
   return { type: "actions", elements: preview ? [...elements, button("preview", "Show the preview")] : elements };
 }
