@@ -8,16 +8,11 @@ import { codeRoot } from "../package.ts";
 import { inMemory, isPostgresUrl } from "../store/database.ts";
 import { keyFileOf, newKeyFileOf } from "../store/key.ts";
 import { marksFolderOf } from "../store/restores.ts";
-import { cacheFolders } from "./openapi/cache-folders.ts";
+import { userCacheFolder } from "./openapi/cache-folders.ts";
 
 /** The config, `.env`, the store and its key, the caches, the skills, and all the code that is loaded. */
 export function ownPaths(config: Config, storeUrl: string, moduleFiles: readonly string[]): string[] {
-  return [
-    ...projectPaths(config, moduleFiles),
-    ...storePaths(storeUrl),
-    ...cacheFolders(config),
-    ...installationPaths(),
-  ];
+  return [...projectPaths(config, moduleFiles), ...storePaths(storeUrl), ...userCacheFolder(), ...installationPaths()];
 }
 
 /** A folder or a glob under `tools:` is private as a whole, since a file put there would be loaded at the next start. */

@@ -1,6 +1,7 @@
 import { mkdirSync, readdirSync, readFileSync, rmSync, statSync, utimesSync, writeFileSync } from "node:fs";
 import { createRequire } from "node:module";
 import { dirname, join } from "node:path";
+import { execa } from "execa";
 import { globSync } from "tinyglobby";
 import { beforeEach, expect, test, vi } from "vitest";
 import { fingerprintOf } from "../../src/features/approvals/fingerprint.ts";
@@ -164,6 +165,15 @@ test("a project that cannot hold the cache uses the user's, which is private too
   rmSync(join(userCache, "toolkeep"), { recursive: true });
   writeFileSync(join(userCache, "toolkeep"), "");
   expect(routesOf(await start())).toEqual({ "shop.op": "GET /a" });
+});
+
+test("a program that Node is given as text can use the worker too", async () => {
+  const { folder, entries } = project({ spec: large(oneOperation("GET /a")) }, {});
+  const library = JSON.stringify(new URL("../../.test-build/index.js", import.meta.url));
+  const program = `import { createGateway } from ${library};
+    await (await createGateway({ config: "toolkeep.yaml" })).close();`;
+  await execa(process.execPath, ["--input-type=module", "-e", program], { cwd: folder });
+  expect(entries()).toHaveLength(1);
 });
 
 test("an entry that is damaged, cut short, another key's or another secret's is a miss", async () => {

@@ -1,6 +1,7 @@
 import { once } from "node:events";
-import { Worker } from "node:worker_threads";
+import type { Worker } from "node:worker_threads";
 import { messageOf } from "../../lib/errors.ts";
+import { startWorker } from "../../lib/start-worker.ts";
 import type { CompileOptions } from "./compile.ts";
 import type { Issue } from "./issues.ts";
 import type { JsonSchema } from "./types.ts";
@@ -46,7 +47,7 @@ export function checkInWorker(request: CheckRequest): Promise<CheckReply> {
 async function exchange(request: CheckRequest): Promise<CheckReply> {
   clearTimeout(expiry);
   try {
-    worker ??= new Worker(new URL("./check.worker.js", import.meta.url));
+    worker ??= startWorker(new URL("./check.worker.js", import.meta.url));
     worker.ref();
     worker.postMessage(request);
     const [reply] = await once(worker, "message", { signal: AbortSignal.timeout(stuckMs) });

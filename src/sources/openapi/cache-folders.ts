@@ -7,7 +7,8 @@ export function cacheFolders({ file, folder }: Pick<Config, "file" | "folder">):
   return [...(file ? [join(folder, ".toolkeep", "cache")] : []), ...userCacheFolder()];
 }
 
-function userCacheFolder(): string[] {
+/** Empty if there is none. */
+export function userCacheFolder(): string[] {
   try {
     const folder = join(process.env.XDG_CACHE_HOME || join(homedir(), ".cache"), "toolkeep");
     return isAbsolute(folder) ? [folder] : [];

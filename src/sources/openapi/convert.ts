@@ -1,7 +1,7 @@
 import { on } from "node:events";
-import { Worker } from "node:worker_threads";
 import PQueue from "p-queue";
 import { messageOf } from "../../lib/errors.ts";
+import { startWorker } from "../../lib/start-worker.ts";
 import { type ConversionSettings, type ConvertedDocument, convertDocument } from "./conversion.ts";
 import { Budget, TooComplexError } from "./document/budget.ts";
 import { type DocumentFile, type FileReader, UnreachableError } from "./document/files.ts";
@@ -58,7 +58,7 @@ async function runWorker(
   signal: AbortSignal,
 ): Promise<Loaded<ConvertedDocument>> {
   const workerData: WorkerData = { url: files.url, settings };
-  const worker = new Worker(new URL("./convert.worker.js", import.meta.url), { workerData });
+  const worker = startWorker(new URL("./convert.worker.js", import.meta.url), { workerData });
   try {
     for await (const [message] of on(worker, "message", { signal }) as AsyncIterable<[WorkerMessage]>) {
       if ("result" in message) return message;
