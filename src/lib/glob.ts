@@ -7,16 +7,19 @@ export function nameMatcher(patterns: readonly string[]): NameMatcher {
   const exact = new Set(patterns);
   const globs = patterns.filter(isGlob);
   if (globs.length === 0) return (name) => exact.has(name);
-  const matches = picomatch(globs, { dot: true, nonegate: true, noextglob: true });
-  return (name) => exact.has(name) || matches(name);
+  const expressions = globs.map((glob) => picomatch.makeRe(glob, { dot: true, nonegate: true, noextglob: true }));
+  return (name) => exact.has(name) || (name !== "" && expressions.some((expression) => expression.test(name)));
 }
 
 const matchers = new WeakMap<readonly string[], NameMatcher>();
 
 /** `nameMatcher`, compiled once for each list. */
 export function matchesAny(patterns: readonly string[], name: string): boolean {
-  const matches = matchers.get(patterns) ?? nameMatcher(patterns);
-  matchers.set(patterns, matches);
+  let matches = matchers.get(patterns);
+  if (!matches) {
+    matches = nameMatcher(patterns);
+    matchers.set(patterns, matches);
+  }
   return matches(name);
 }
 

@@ -1,5 +1,20 @@
 import { ToolError } from "../model/errors.ts";
 
+/** The deadlines that begin in this turn of the event loop. Most calls end within it, and so never pay for a timer. */
+const unarmed = new Set<() => void>();
+let isArmingDue = false;
+
+function armSoon(arm: () => void): void {
+  unarmed.add(arm);
+  if (isArmingDue) return;
+  isArmingDue = true;
+  setImmediate(() => {
+    isArmingDue = false;
+    for (const each of unarmed) each();
+    unarmed.clear();
+  });
+}
+
 /** A call's cancellation. It does the work of an `AbortController`, which is too costly to make for every call. */
 export class Lifetime {
   #stopped?: ToolError;
@@ -41,9 +56,14 @@ export class Lifetime {
   protected race<Value>(work: PromiseLike<Value>, seconds: number, toolName: string): Promise<Value> {
     return new Promise((resolve, reject) => {
       const expire = (): void => this.stop(new ToolError("TIMEOUT", `${toolName} did not finish within ${seconds} s.`));
-      const timer = setTimeout(expire, Math.min(seconds * 1000, 2 ** 31 - 1));
+      let timer: NodeJS.Timeout | undefined;
+      const arm = (): void => {
+        timer = setTimeout(expire, Math.min(seconds * 1000, 2 ** 31 - 1));
+      };
+      armSoon(arm);
       const end = (): void => {
-        clearTimeout(timer);
+        if (timer) clearTimeout(timer);
+        else unarmed.delete(arm);
         this.#listeners?.delete(fail);
       };
       const fail = (reason: unknown): void => {

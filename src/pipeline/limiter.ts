@@ -1,13 +1,14 @@
+import type { MaybePromise } from "../model/definition.ts";
 import type { RateLimit } from "../model/gate.ts";
 import type { CountCalls, Database } from "../store/database.ts";
 
 /** Counts calls in fixed windows. */
 export interface Limiter {
   /** Counts one call. Gives 0 when it is within the limit, else the seconds until one will be. */
-  take(key: string, limit: RateLimit): Promise<number>;
+  take(key: string, limit: RateLimit): MaybePromise<number>;
 }
 
-type Take = (key: string) => Promise<number>;
+type Take = (key: string) => MaybePromise<number>;
 
 /** Counts in the store where replicas share one, else within this process. */
 export function limiterOn({ countCalls }: Pick<Database, "countCalls">): Limiter {
@@ -29,7 +30,7 @@ export function limiterOn({ countCalls }: Pick<Database, "countCalls">): Limiter
 function inProcess({ calls, perSeconds }: RateLimit): Take {
   const windows = new Map<string, { total: number; endsAt: number }>();
   let sweepAt = 0;
-  return async (key) => {
+  return (key) => {
     const now = performance.now();
     if (now >= sweepAt) {
       for (const [other, { endsAt }] of windows) if (endsAt <= now) windows.delete(other);

@@ -83,6 +83,13 @@ export function readBody(
   });
 }
 
+/** The text of a small body that has all arrived, as most do with their headers. It needs no timer and no budget. */
+export function arrivedBody(body: Readable & { headers: IncomingHttpHeaders }): string | undefined {
+  const length = body.readableLength;
+  const isWhole = length > 0 && length <= allowanceBytes && length === Number(body.headers["content-length"]);
+  return isWhole && !body.readableEncoding ? utf8.decode(body.read()) : undefined;
+}
+
 let discardTurn: Promise<unknown> = Promise.resolve();
 
 /**

@@ -100,8 +100,8 @@ test("one person sees only their own request, and another decides it", async () 
 
 test.for([
   ["nobody", ["Approvals", "Tools", "Calls"]],
-  ["auditors", ["Approvals", "Overview", "Tools", "Calls", "Events"]],
-  ["platform", ["Approvals", "Overview", "Tools", "MCP servers", "People", "Tokens", "Calls", "Events"]],
+  ["auditors", ["Approvals", "Overview", "Tools", "Policy", "Calls", "Events"]],
+  ["platform", ["Approvals", "Overview", "Tools", "Policy", "MCP servers", "People", "Tokens", "Calls", "Events"]],
 ])("no page that is offered to the group %s is refused", async ([group, menu]) => {
   const { join, browserOf, gateway } = await company();
   await gateway.ask();

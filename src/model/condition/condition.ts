@@ -4,6 +4,7 @@ import type { Principal, Tier } from "../principal.ts";
 import { celEnvironment, comparedLiterals, strictSource, type variableFields } from "./cel.ts";
 import { type IsUnknown, partialEvaluator } from "./partial.ts";
 import { type Read, readsIn } from "./reads.ts";
+import { shortcutFor } from "./shortcut.ts";
 
 export type CallerVariable = { readonly [Field in keyof typeof variableFields.caller]?: unknown };
 
@@ -33,7 +34,10 @@ export function compileCondition(text: string): Condition {
   const evaluate = celEnvironment().parse(strictSource(ast));
   const reads = readsIn(ast);
   let evaluatePartly: ReturnType<typeof partialEvaluator> | undefined;
+  const shortcut = shortcutFor(ast);
   function holds(input: ConditionInput): boolean {
+    const value = shortcut(input);
+    if (typeof value === "boolean") return value;
     try {
       return evaluate(input) !== false;
     } catch {

@@ -1,4 +1,5 @@
 import type { Settings } from "../../config/settings.ts";
+import type { MaybePromise } from "../../model/definition.ts";
 import type { RateLimit } from "../../model/gate.ts";
 import { Result } from "../../model/result.ts";
 import type { RunningCall, Stage } from "../call.ts";
@@ -8,7 +9,14 @@ const defaultLimit: RateLimit = { calls: 600, perSeconds: 60 };
 
 /** Counts the call against the caller's limit, then against the tool's limit for that caller. */
 export function rateLimit(limiter: Limiter, settings: () => Settings): Stage {
-  return async (invocation, next, call) => {
+  /** Goes on without a promise where the count is kept in this process. */
+  function count(who: string, key: string, limit: RateLimit, goOn: () => MaybePromise<Result>): MaybePromise<Result> {
+    const wait = limiter.take(key, limit);
+    const decide = (seconds: number): MaybePromise<Result> => (seconds ? limited(who, limit, seconds) : goOn());
+    return typeof wait === "number" ? decide(wait) : wait.then(decide);
+  }
+
+  return (invocation, next, call) => {
     const { caller, tool, approval } = invocation;
     // An approved call was counted when it was asked for, and a refusal now would waste the approval.
     if (approval) return next(invocation);
@@ -16,10 +24,11 @@ export function rateLimit(limiter: Limiter, settings: () => Settings): Stage {
     const limit = isCountedAbove(call)
       ? undefined
       : (settings().rateLimit ?? (caller.kind === "local" ? undefined : defaultLimit));
-    const callerWait = limit && (await limiter.take(key, limit));
-    if (callerWait) return limited("This caller", limit, callerWait);
-    const toolWait = tool.rateLimit && (await limiter.take(`${tool.name} ${key}`, tool.rateLimit));
-    return toolWait ? limited(tool.name, tool.rateLimit, toolWait) : next(invocation);
+    const countForTool = (): MaybePromise<Result> =>
+      tool.rateLimit
+        ? count(tool.name, `${tool.name} ${key}`, tool.rateLimit, () => next(invocation))
+        : next(invocation);
+    return limit ? count("This caller", key, limit, countForTool) : countForTool();
   };
 }
 

@@ -4,7 +4,7 @@ import { pipeline } from "node:stream/promises";
 import type { Settings } from "../../../config/settings.ts";
 import { peerAddress } from "../../../identity/peer-address.ts";
 import type { RequestInfo } from "../../../model/context.ts";
-import { bodyTooLarge, readBody } from "../../request-body.ts";
+import { arrivedBody, bodyTooLarge, readBody } from "../../request-body.ts";
 import { checkMessage, parseMessage, Refusal } from "../message.ts";
 
 /** Frameworks such as Express add these. */
@@ -44,7 +44,9 @@ export async function readMessage(
 ): Promise<unknown> {
   if (Number(request.headers["content-length"]) > limits.requestBytes) throw bodyTooLarge(limits);
   if (request.readableEnded) return readByApp(request.body, limits);
-  return parseMessage(await readBody(request, sender, limits), limits);
+  // The parser hands over a body just after the headers that came with it.
+  await undefined;
+  return parseMessage(arrivedBody(request) ?? (await readBody(request, sender, limits)), limits);
 }
 
 function readByApp(body: unknown, limits: Settings["limits"]): unknown {
