@@ -34,11 +34,14 @@ export class Layer {
   readonly terms: Terms;
   readonly tools: IndexedTool[] = [];
   readonly #centroids: Float32Array;
+  readonly #idfByCount: Float32Array;
 
   private constructor(lexicon: Lexicon, size: number) {
     this.lexicon = lexicon;
     this.terms = new Terms(lexicon);
     this.#centroids = new Float32Array(size * dimensions);
+    const idf = (count: number): number => Math.log1p((size - count + 0.5) / (count + 0.5)) + 0.5;
+    this.#idfByCount = Float32Array.from({ length: size + 1 }, (_, count) => idf(count) / idf(1));
   }
 
   /** Indexing thousands of tools takes a while, so other calls get their turns meanwhile. */
@@ -57,9 +60,7 @@ export class Layer {
 
   /** How well a term tells tools apart: 1 if at most one has it, and a little even if all do. */
   idf(term: Term | undefined): number {
-    const size = this.tools.length;
-    const idf = (count: number): number => Math.log1p((size - count + 0.5) / (count + 0.5)) + 0.5;
-    return idf(term?.places.length ?? 1) / idf(1);
+    return this.#idfByCount[term?.places.length ?? 1] ?? 1;
   }
 
   /** How much a word says: it is rare in English, and rare in this catalogue. */
@@ -77,10 +78,12 @@ export class Layer {
     for (const [term, likeness] of this.terms.matches(word)) {
       const weight = likeness * rarity * Math.min(maxIdf, this.idf(term));
       const { places, weights } = term;
+      const mark = likeness >= sureLikeness ? 1 : 0;
       for (let at = 0; at < places.length; at++) {
         const place = places[at] as number;
-        scores[place] = Math.max(scores[place] as number, weight * (weights[at] as number));
-        if (likeness >= sureLikeness) isSure[place] = 1;
+        const score = weight * (weights[at] as number);
+        if (score > (scores[place] as number)) scores[place] = score;
+        (isSure[place] as number) |= mark;
       }
     }
     return { scores, isSure };

@@ -42,13 +42,15 @@ export class Lexicon {
 
   /** The meaning of some weighted words, as a vector of length 1. It is all zeros if none of them is known. */
   centroid(words: Iterable<readonly [word: string, weight: number]>): Float32Array {
-    const centroid = new Float32Array(dimensions);
+    const [centroid, vectors] = [new Float32Array(dimensions), this.#vectors];
     for (const [word, weight] of words) {
-      const vector = this.vector(word);
-      for (let at = 0; vector && at < dimensions; at++) (centroid[at] as number) += weight * (vector[at] as number);
+      const start = (this.#ranks.get(word) ?? -1) * dimensions;
+      if (start < 0) continue;
+      for (let at = 0; at < dimensions; at++) (centroid[at] as number) += weight * (vectors[start + at] as number);
     }
-    const length = Math.hypot(...centroid) || 1;
-    return centroid.map((value) => value / length);
+    const length = Math.sqrt(dot(centroid, centroid)) || 1;
+    for (let at = 0; at < dimensions; at++) (centroid[at] as number) /= length;
+    return centroid;
   }
 
   /** The likeliest two or three words in a name that was written as one, such as "airquality". None for a word. */

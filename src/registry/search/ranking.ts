@@ -23,7 +23,7 @@ const fitWhenUnknown = 0.7;
 const worth = { meaning: 0.5, plainness: 0.9, intent: 0.6, deprecated: 0.7 };
 /** A request of more words than this names most headings by chance, so plainness counts for less. */
 const shortRequest = 4;
-const maxCandidates = 300;
+const maxCandidates = 200;
 /** A tool that has only related words must be this close in meaning as a whole, or any request would find something. */
 const minCloseness = 0.55;
 
@@ -41,20 +41,23 @@ export class Ranker {
   /** The admitted tools that best match a request's words. Only these are worth the cost of `hitsFor`. */
   #candidatesFor({ words }: SearchRequest, admits: (tool: Tool) => boolean): IndexedTool[] {
     const { tools } = this.#layer;
-    const sums = new Float64Array(tools.length);
+    const sums = new Float32Array(tools.length);
     for (const [word, emphasis] of words) {
       const { scores } = this.#scoresFor(word);
       for (let place = 0; place < sums.length; place++) (sums[place] as number) += emphasis * (scores[place] as number);
     }
-    // One number holds both score and place, because sorting plain numbers is several times faster.
-    const keys = sums.map((sum, place) => place - Math.ceil(sum * 1e6) * tools.length).sort();
-    const candidates: IndexedTool[] = [];
-    for (const key of keys) {
-      if (key >= 0 || candidates.length === maxCandidates) break;
-      const candidate = tools[key - Math.floor(key / tools.length) * tools.length] as IndexedTool;
-      if (admits(candidate.tool)) candidates.push(candidate);
+    // Sorting every tool would cost more than the rest of a search, so the list is cut back whenever it has doubled.
+    const bestOf = (some: IndexedTool[]): IndexedTool[] =>
+      some.sort((a, b) => (sums[b.place] as number) - (sums[a.place] as number)).slice(0, maxCandidates);
+    let candidates: IndexedTool[] = [];
+    let toBeat = 0;
+    for (const candidate of tools) {
+      if ((sums[candidate.place] as number) <= toBeat || !admits(candidate.tool)) continue;
+      if (candidates.push(candidate) < 2 * maxCandidates) continue;
+      candidates = bestOf(candidates);
+      toBeat = sums[(candidates.at(-1) as IndexedTool).place] as number;
     }
-    return candidates;
+    return bestOf(candidates);
   }
 
   hitsFor({ words, intent }: SearchRequest): Hit[] {

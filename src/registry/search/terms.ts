@@ -20,6 +20,7 @@ export type Matches = ReadonlyMap<Term, number>;
 const likenessOf = { same: 1, synonym: 0.7, slip: 0.7, related: 0.6, part: 0.5 };
 export const sureLikeness: number = likenessOf.part;
 const minCosine = 0.45;
+const maxRelated = 12;
 const synonymStems = synonyms.map((line) => line.map(stem));
 
 /** The stems of a catalogue, and which of them a request's word may mean. */
@@ -70,11 +71,12 @@ export class Terms {
       .map((term): [Term, number] => [term, likenessOf.synonym]);
     const vector = word === "my" ? undefined : this.#lexicon.vector(word);
     const { terms, vectors } = this.#relatedWords();
+    const related: [Term, number][] = [];
     for (let at = 0; vector && at < terms.length; at++) {
       const closeness = (dot(vector, vectors, at * dimensions) / 127 ** 2 - minCosine) / (1 - minCosine);
-      if (closeness > 0) found.push([terms[at] as Term, likenessOf.related * closeness]);
+      if (closeness > 0) related.push([terms[at] as Term, likenessOf.related * closeness]);
     }
-    return found;
+    return [...found, ...related.sort(([, a], [, b]) => b - a).slice(0, maxRelated)];
   }
 
   /** The word itself, the terms that it begins, and for a word that is no English, its end or what it is a slip for. */
@@ -83,6 +85,7 @@ export class Terms {
     const found: [Term, number][] = own ? [[own, likenessOf.same]] : [];
     const isEnglish = this.#lexicon.has(word);
     for (const term of typed.length < 4 ? [] : this.#byStem.values()) {
+      if (isEnglish && term.stem[0] !== typed[0]) continue;
       if (!own && !isEnglish && isSlipFor(typed, term.stem)) found.push([term, likenessOf.slip]);
       else if (term.stem.startsWith(typed) || (!isEnglish && term.stem.length > 3 && typed.endsWith(term.stem)))
         found.push([term, likenessOf.part]);
