@@ -14,6 +14,8 @@ export interface ResultInfo {
   readonly isReplay?: boolean;
   /** The write succeeded, but its value cannot be sent, so the value is a sentence that says so. */
   readonly isWithheld?: boolean;
+  /** It is an approved call's, and came of its requester's own account or process, so no other person may read its value or its message. */
+  readonly isPrivate?: boolean;
   /** An upstream's own text of its JSON result. It is sent for as long as the value still serializes to `json`. */
   readonly verbatim?: { readonly json: string; readonly text: string };
   /** The outcome before it was projected or cut. */

@@ -47,6 +47,7 @@ export class RunningCall extends Lifetime {
   #nestedCount = 0;
   #mayHaveWritten = false;
   #mayQuoteRedacted = false;
+  #usesOwnAccount = false;
 
   constructor(invocation: Invocation, view: View, parent: RunningCall | undefined, services: CallServices) {
     super();
@@ -82,14 +83,24 @@ export class RunningCall extends Lifetime {
     this.parent?.markWritten();
   }
 
-  /** Whether a failure's message may quote redacted arguments, of this call or of one below it. */
+  /** Whether a failure's message may quote redacted arguments or a person's own data, of this call or of one below it. */
   get mayQuoteRedacted(): boolean {
-    return this.#mayQuoteRedacted;
+    return this.#mayQuoteRedacted || this.ranWithOwnAccount;
   }
 
   markQuotesRedacted(): void {
     this.#mayQuoteRedacted = true;
     this.parent?.markQuotesRedacted();
+  }
+
+  /** Whether it has run, and it or a call below it used an account or a process of the caller's own. */
+  get ranWithOwnAccount(): boolean {
+    return this.#usesOwnAccount && this.execution !== undefined;
+  }
+
+  markUsesOwnAccount(): void {
+    this.#usesOwnAccount = true;
+    this.parent?.markUsesOwnAccount();
   }
 
   /** Begins a nested call as the same caller. It is stopped when this one is. */
@@ -182,7 +193,11 @@ export class CallContext implements ToolContext {
   }
 
   get credential(): ToolContext["credential"] {
-    return (source) => this.#services.accounts.credentialFor(this.caller, source);
+    return async (source) => {
+      const credential = await this.#services.accounts.credentialFor(this.caller, source);
+      this.#call.markUsesOwnAccount();
+      return credential;
+    };
   }
 
   get progress(): ToolContext["progress"] {

@@ -1,4 +1,5 @@
 import { expect, test } from "vitest";
+import { ToolError } from "../../src/index.ts";
 import { anyTool } from "../support/tools.ts";
 import { startCompany } from "./company.ts";
 import { startTracker } from "./tracker.ts";
@@ -10,9 +11,23 @@ const gated = anyTool("gated", {
   run: async (_, ctx) => (await ctx.credential("tracker")).token.length,
 });
 
+/** Neither says beforehand that it needs an account. */
+const undeclared = [
+  anyTool("direct", { write: true, risk: "high", run: async (_, ctx) => (await ctx.credential("tracker")) && "hers" }),
+  anyTool("nested", {
+    write: true,
+    risk: "high",
+    uses: ["tracker.whoami"],
+    async run(_, ctx) {
+      throw new ToolError("UPSTREAM_ERROR", `hers: ${(await ctx.call("tracker.whoami", {})).value.user}`);
+    },
+  }),
+];
+const shared = anyTool("shared", { write: true, risk: "high", run: () => "anyone's" });
+
 async function setUp() {
   const tracker = await startTracker();
-  const company = await startCompany({ apis: [tracker.withFields()], tools: [gated] });
+  const company = await startCompany({ apis: [tracker.withFields()], tools: [gated, ...undeclared, shared] });
   const [ann, ops] = [await company.person("ann"), await company.person("ops")];
   await ops.paste(tracker.keyOf("ops"));
   return { tracker, ...company, ann, ops };
@@ -61,4 +76,39 @@ test("if the requester disconnects first, the approved call does not run as anyo
   await ops.api(`POST approvals/${id}/approve`, {});
   expect((await collect(ann, id)).error).toMatchObject({ code: "FORBIDDEN", connect_url: ann.link });
   expect(tracker.writes).toEqual([]);
+});
+
+test("others learn how a call with the requester's account ended, and not what it returned", async () => {
+  const { tracker, gateway, ann, ops } = await setUp();
+  await ann.paste(tracker.keyOf("ann"));
+  async function outcomes(tool) {
+    const id = (await ann.call(tool)).error.approval_id;
+    await ops.api(`POST approvals/${id}/approve`, {});
+    await collect(ann, id);
+    const [own, others] = [await ann.api(`approvals/${id}`), await ops.api(`approvals/${id}`)];
+    return { own: own.body.outcome, others: [others.body.outcome, (await gateway.approvals.get(id)).outcome] };
+  }
+  const hidden = { ok: true, value: null, notes: [expect.stringContaining("only they can read")] };
+  expect(await outcomes("tracker_purge")).toMatchObject({ own: { value: { user: "ann" } }, others: [hidden, hidden] });
+  expect(await outcomes("direct")).toMatchObject({ own: { value: "hers" }, others: [hidden, hidden] });
+  expect((await outcomes("shared")).others).toMatchObject([{ value: "anyone's" }, { value: "anyone's" }]);
+
+  const { own, others } = await outcomes("nested");
+  const failed = { ok: false, error: { code: "UPSTREAM_ERROR" } };
+  expect([own.error.error, ...others]).toMatchObject(["hers: ann", failed, failed]);
+  expect(JSON.stringify(others)).not.toContain("hers");
+});
+
+test("the audit trail has the code of a call that failed upstream, and not what the source told its person", async () => {
+  const { tracker, ann, ops } = await setUp();
+  await ann.call("tracker_whoami");
+  await ann.paste(tracker.keyOf("ann"));
+  tracker.server.prependOnceListener("request", (_request, response) => {
+    response.writeHead(422).end("Her salary is too high");
+    response.writeHead = response.end = () => response;
+  });
+  expect((await ann.call("tracker_whoami")).error.error).toContain("Her salary");
+  const { text } = await ops.api("calls?tool=tracker.whoami");
+  expect(text).toMatch(/INVALID_INPUT.*You have not connected/);
+  expect(text).not.toContain("salary");
 });

@@ -2,7 +2,7 @@ import type { Settings } from "../../config/settings.ts";
 import type { Secrets } from "../../lib/secrets.ts";
 import { isoTime } from "../../lib/time.ts";
 import { ToolError } from "../../model/errors.ts";
-import type { Outcome } from "../../model/outcome.ts";
+import { type Outcome, success } from "../../model/outcome.ts";
 import type { JsonSchema } from "../../model/schema/types.ts";
 import { maskStored } from "../../policy/masks/masks.ts";
 import type { Store } from "../../store/store.ts";
@@ -12,7 +12,7 @@ import { type ContentFilter, callerNameOf, matcherOf } from "./filter.ts";
 import { ApprovalQueue } from "./queue.ts";
 import { type ApprovalRecord, approvalRecord } from "./record.ts";
 import { type RowFilter, scanRows } from "./scan.ts";
-import type { Voter } from "./voter.ts";
+import { isRequester, type Voter } from "./voter.ts";
 
 export interface ApprovalFilter extends RowFilter, ContentFilter {
   limit?: number;
@@ -111,9 +111,7 @@ export class ApprovalListing {
   /** One request, with its tool's schema and the run's outcome. With `personId`, another's is not found. */
   async get(id: string, personId?: string): Promise<ApprovalDetails> {
     const approval = await this.find(id, personId);
-    const { outcome, call, row } = approval;
-    const shown = outcome ? maskStored(outcome, row.tool, this.#viewer, this.#parts.settings()) : null;
-    return { ...(await this.record(approval)), schema: call.schema, outcome: shown };
+    return { ...(await this.record(approval)), schema: approval.call.schema, outcome: this.#outcomeOf(approval) };
   }
 
   /** Throws `NOT_FOUND` if there is none. With `personId`, another's is not found. */
@@ -133,6 +131,13 @@ export class ApprovalListing {
       await this.#earlierIdenticalRun(approval),
     ];
     return { ...record, warning: warnings.filter(Boolean).join(" ") || null };
+  }
+
+  #outcomeOf({ result, call, row }: Approval): Outcome | null {
+    if (!result) return null;
+    const viewer = this.#viewer;
+    if (result.info.isPrivate && !(viewer && isRequester(viewer, call.caller))) return withoutContent(result.outcome);
+    return maskStored(result.outcome, row.tool, viewer, this.#parts.settings());
   }
 
   async *#scan(filter: RowFilter, signal?: AbortSignal): AsyncGenerator<Approval> {
@@ -163,6 +168,14 @@ export class ApprovalListing {
     if (outcome.ok) return `${subject} ran ${when}.`;
     return `${subject} failed with ${outcome.error.code} ${when}${outcome.error.outcomeUnknown ? ", but may have taken effect" : ""}.`;
   }
+}
+
+/** Says how a call ended, and nothing that it returned. */
+function withoutContent(outcome: Outcome): Outcome {
+  const why = "It ran with its requester's own account, so only they can read what it returned.";
+  if (outcome.ok) return success(null, [why]);
+  const { code, outcomeUnknown, callId } = outcome.error;
+  return { ok: false, error: { code, message: why, outcomeUnknown, callId } };
 }
 
 function counted(names: readonly string[]): NameCount[] {

@@ -158,7 +158,8 @@ export class Runner {
   /** Retries until the store is back or the process ends, since the outcome exists nowhere else. */
   async #finish(claim: Claim, call: RunningCall): Promise<void> {
     const { id } = claim.approval;
-    const result = await call.result;
+    const ended = await call.result;
+    const result = call.ranWithOwnAccount ? ended.withOutcome(ended.outcome, { isPrivate: true }) : ended;
     for (let attempt = 1; ; attempt++) {
       try {
         return await this.#store(claim, result, call.invocation);

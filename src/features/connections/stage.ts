@@ -28,11 +28,14 @@ export function requireAccounts({ accounts, secrets }: Pick<Host, "accounts" | "
   }
 
   return (invocation, next, call) => {
-    const { definition, origin } = invocation.tool;
+    const { definition, origin, traits } = invocation.tool;
+    const { personId } = invocation.caller;
+    // The agent's calls are not nested in this one, and its answer may quote any of them.
+    if (traits.role === "agent" && personId !== undefined && accounts.entries.size > 0) call.markUsesOwnAccount();
     const isPersonal = accounts.entries.has(origin.name) && isNamespaced(origin);
     const sources = isPersonal ? [origin.name] : definition.accounts;
     if (!sources) return next(invocation);
-    const { personId } = invocation.caller;
+    call.markUsesOwnAccount();
     const isReady = personId !== undefined && sources.every((name) => accounts.find(name)?.isReady(personId));
     if (isReady && invocation.decision?.effect !== "approve") return next(invocation);
     return call.within(refusalOf(invocation, sources)).then((refusal) => refusal ?? next(invocation));
