@@ -43,8 +43,9 @@ test("an operator sets, lists and revokes an account, which outlives a key rotat
   writeFileSync(join(cwd, "moved.yaml"), config({ per_user: perUser, base_url: "http://127.0.0.1:9" }));
   expect((await toolkeep(cwd, ["doctor", "--config", "moved.yaml"])).stdout).toContain("must connect again");
   const revoke = () => toolkeep(cwd, ["connections", "revoke", "tracker", "--user", "ann@example.com"]);
-  expect([(await revoke()).exitCode, (await revoke()).exitCode]).toEqual([0, 1]);
-  await expect.poll(async () => (await callTool(client, "tracker_whoami")).error?.code).toBe("FORBIDDEN");
+  expect((await revoke()).exitCode).toBe(0);
+  expect((await callTool(client, "tracker_whoami")).error?.code).toBe("FORBIDDEN");
+  expect((await revoke()).exitCode).toBe(1);
 });
 
 test("a replica keeps its lease on a slow refresh, and another takes over once it is killed", async () => {

@@ -6,7 +6,7 @@ import { type AccountRecords, type Found, type StoredCredential, stateOf } from 
 import type { Account } from "./types.ts";
 
 /** How long a read of the store stands. So a disconnect reaches every replica within a second, even with no notice. */
-const trustMs = 500;
+export const trustMs = 500;
 const idleMs = 300_000;
 const markUsedEveryMs = 60_000;
 /** A reply in flight may still quote a token that has been replaced. */

@@ -1,5 +1,7 @@
+import { setTimeout as sleep } from "node:timers/promises";
 import type { Command } from "commander";
 import { Accounts, isPlacedByDocument } from "../../../credentials/accounts/accounts.ts";
+import { trustMs } from "../../../credentials/accounts/cache.ts";
 import { SignInExchanger } from "../../../features/connections/exchanger.ts";
 import { Connections } from "../../../features/connections/service.ts";
 import { People } from "../../../identity/people.ts";
@@ -29,4 +31,9 @@ export function withConnections(
       await egress.close();
     }
   });
+}
+
+/** Resolves once no running gateway begins a call with a credential that has just been replaced or erased. */
+export function untilForgotten(): Promise<void> {
+  return sleep(trustMs);
 }

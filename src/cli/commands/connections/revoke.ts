@@ -18,6 +18,7 @@ export const connectionsRevoke: Command = new Command("revoke")
           revoked.push({ source, person: person.id, email: person.email });
       }
       if (revoked.length === 0) throw new Error(`${options.user} has no account at ${source}.`);
+      await (await import("./open.ts")).untilForgotten();
       await print(options, revoked, () => `Disconnected ${source} for ${options.user}.`);
     }),
   );

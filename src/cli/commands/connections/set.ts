@@ -18,7 +18,9 @@ export const connectionsSet: Command = new Command("set")
       });
       const store = connections.prepare(source, given);
       const person = await people.withEmail(options.user);
+      const [before] = await connections.ofPerson(person.id, [source]);
       await store(person, terminalActor());
+      if (before?.state !== "missing") await (await import("./open.ts")).untilForgotten();
       const [connection] = await connections.ofPerson(person.id, [source]);
       const stored = { ...connection, person: person.id, email: person.email };
       await print(options, stored, () => `Connected ${source} for ${person.email}.`);
