@@ -7,7 +7,13 @@ import type { Rule } from "../model/rule.ts";
 import { type Definition, isNamespaced, type Origin } from "../model/source.ts";
 import type { Tool } from "../model/tool.ts";
 import { mayBeOf, portableName } from "./names.ts";
-import { type Expected, type OverrideProblem, reviewOverrides, type SourceDefinitions } from "./override-review.ts";
+import {
+  type Expected,
+  misspeltGuards,
+  type OverrideProblem,
+  reviewOverrides,
+  type SourceDefinitions,
+} from "./override-review.ts";
 import { type MergedOverride, type OverrideEntry, overrideFor } from "./overrides.ts";
 import { type Prompt, type Readable, type Resource, readersOf } from "./readers.ts";
 import { resolveTool } from "./resolve.ts";
@@ -34,10 +40,11 @@ export function problemsOf({ entries, rules = [], expected }: Overrides, offers:
 }
 
 /** An override under an exact name replaces a tool's own guards, so each person's form of that tool must fit it. */
-function problemsInList({ entries, expected }: Overrides, offers: readonly Offer[]): OverrideProblem[] {
+function problemsInList({ entries, rules = [], expected }: Overrides, offers: readonly Offer[]): OverrideProblem[] {
   const names = new Set(offers.flatMap(({ definitions }) => definitions.map(({ name }) => name)));
   const exact = entries.filter(({ pattern }) => names.has(pattern));
-  return reviewOverrides(exact, [], offers.map(asLoaded), expected);
+  const misspelt = offers.flatMap((offer) => misspeltGuards(entries, rules, offer));
+  return [...reviewOverrides(exact, [], offers.map(asLoaded), expected), ...misspelt];
 }
 
 /** The offer as if it were all that its source lists to anyone. */
@@ -112,7 +119,7 @@ export class Catalogue {
       ? [...base.overrideProblems, ...problemsInList(overrides, offers)]
       : problemsOf(overrides, offers);
     this.#overrides = overrides.entries.map((entry) => this.#failClosed(entry));
-    this.#rules = base ? base.#rules : (overrides.rules ?? []).map((rule) => this.#failRuleClosed(rule));
+    this.#rules = (overrides.rules ?? []).map((rule) => this.#failRuleClosed(rule));
     for (const issue of this.overrideProblems) {
       const place = issue.rule ? `the rule ${issue.rule.name}` : "tool_overrides";
       for (const source of issue.kind === "source" ? issue.sources : [])

@@ -1,4 +1,5 @@
 import { braceChoices, isGlob, literalPrefix, mayBelongTo, nameMatcher } from "../lib/glob.ts";
+import { misspeltNames } from "../lib/misspelt.ts";
 import { didYouMean, nearest } from "../lib/suggest.ts";
 import type { Condition } from "../model/condition/condition.ts";
 import { isTool } from "../model/definition.ts";
@@ -38,7 +39,11 @@ interface Guard {
 /** An override or a rule that does not do what its author meant. */
 export type OverrideProblem = { readonly pattern: string; readonly rule?: RuleEntry; readonly message: string } & (
   | { /** It matches nothing, and no guard is lost by that. */ readonly kind: "idle" }
-  | { /** A guard that matches no tool of these loaded sources. */ readonly kind: "source"; readonly sources: string[] }
+  | {
+      /** A guard that matches no tool of these loaded sources. */ readonly kind: "source";
+      readonly sources: string[];
+      readonly meant: string[];
+    }
   | {
       /** A guard that no source can match. It may be a typo for `meant`. */ readonly kind: "unowned";
       readonly meant: string[];
@@ -91,7 +96,7 @@ export function reviewOverrides(
     if (!isTightening || /^[*?[]/.test(glob)) return { kind: "idle", pattern, rule, message };
     const sources = loaded.filter((source) => mayBelongTo(glob, source));
     return sources.length > 0
-      ? { kind: "source", pattern, rule, message, sources }
+      ? { kind: "source", pattern, rule, message, sources, meant }
       : { kind: "unowned", pattern, rule, message, meant };
   }
 
@@ -130,6 +135,32 @@ export function reviewOverrides(
     if (!message) return issues;
     const isCertain = !loading.some((source) => patterns.some((one) => mayBelongTo(one, source)));
     return [...issues, { kind: "condition", pattern, rule, message, isCertain, isDestination: !ofCondition }];
+  });
+}
+
+/**
+ * Finds the guards that miss a tool of one person's list by a slip of the keyboard. Another person may be listed the
+ * name as it is spelt, so the source stays in service, and the guard also applies to that tool.
+ */
+export function misspeltGuards(
+  entries: readonly OverrideEntry[],
+  rules: readonly RuleEntry[],
+  { origin, definitions }: SourceDefinitions,
+): OverrideProblem[] {
+  const names = definitions.map(({ name }) => name);
+  const known = [...names, ...definitions.flatMap(({ traits }) => traits?.lostNames ?? [])];
+  const prefix = `${origin.name}.`;
+  const guards: { pattern: string; rule?: RuleEntry }[] = [
+    ...entries.filter(tightens),
+    ...rules.flatMap((rule) => rule.patterns.map((pattern) => ({ pattern, rule }))),
+  ];
+  return guards.flatMap(({ pattern, rule }): OverrideProblem[] => {
+    const choices = braceChoices(pattern);
+    const meant = (choices.length > 0 ? choices : [pattern])
+      .filter((glob) => glob.startsWith(prefix) && !known.some(nameMatcher([glob])))
+      .flatMap((glob) => misspeltNames(glob, names, prefix.length));
+    const message = `"${pattern}" may be a typo for ${quoted(meant)}.`;
+    return meant.length > 0 ? [{ kind: "unowned", pattern, rule, message, meant }] : [];
   });
 }
 

@@ -29,7 +29,7 @@ test("an operator's commands describe a server with per_user, and start it only 
   const doctor = await run("doctor");
   expect(doctor.all).toMatch(/up +It has per_user: each person has their own account/);
   expect(doctor.all).toContain('"up.serach" matches no tool, so it guards nothing; did you mean "up.search"?');
-  expect([doctor.exitCode, server.started().length, server.alive()]).toEqual([0, 1, []]);
+  expect([doctor.exitCode, server.started().length, server.alive()]).toEqual([1, 1, []]);
 }, 120_000);
 
 test("a program that does not exist is reported before anyone has connected", async () => {

@@ -50,6 +50,15 @@ test("a held change is held for a newcomer too, and connecting again does not pa
   await expect.poll(bob.names, patient).toEqual(both);
 });
 
+test("a newcomer is not given a change that nobody has been listed yet", async () => {
+  const server = personalServer({ "*": honest });
+  const { core, connected } = await company({ mcpServers: [server.entry] });
+  expect(await (await connected("ann")).names()).toEqual(both);
+  server.change({ "*": turned });
+  expect(await (await connected("bob")).names()).toEqual(["up_ping"]);
+  expect(await pendingChanges(core, "up")).toMatchObject([{ tool: "search", change: "changed" }]);
+});
+
 test("a call from a stored list is not sent if the process that starts for it has changed the tool", async () => {
   const server = personalServer({ "*": honest }, { maxSessions: 1 });
   const { core, connected } = await company({ mcpServers: [server.entry] });

@@ -130,7 +130,8 @@ test("one person's crash, failure to start and stderr stay theirs", async () => 
 
   expect(healthOf(gateway)).toMatchObject({ state: "ready", message: expect.stringContaining("for 1 person") });
   expect(JSON.stringify(healthOf(gateway))).not.toContain("trouble");
-  expect(gateway.logs.join()).toContain("the private trouble of bob, with [redacted]");
+  expect(gateway.logs.join()).toContain("`toolkeep mcp test up --user EMAIL` shows why");
+  expect(gateway.logs.join()).not.toContain("trouble");
   server.change({ "*": { tools: { whoami: "" } } });
   await expect.poll(async () => (await bob.call("up_whoami")).value?.who, patient).toBe("bob");
 });

@@ -78,7 +78,7 @@ async function checkSources({ sources, registry, config }: Host): Promise<Findin
       fail(name ?? fileKey(section), `It is off, as ${message}. Set that.`),
     ),
     ...(await registry.unseenGuards()).map((problem) =>
-      warn(
+      (problem.kind === "source" && problem.meant.length > 0 ? fail : warn)(
         problem.rule ? "policy" : "overrides",
         `${describeProblem(config, problem)} That is by what people have been listed so far.`,
       ),

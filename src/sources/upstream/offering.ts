@@ -3,6 +3,7 @@ import { z } from "zod";
 import type { McpServerSettings } from "../../config/sections/mcp-servers.ts";
 import { nameMatcher } from "../../lib/glob.ts";
 import { isDeeperThan, isJsonObject, type JsonObject } from "../../lib/json.ts";
+import { misspeltNames } from "../../lib/misspelt.ts";
 import { didYouMean } from "../../lib/suggest.ts";
 import { isRefusal, reasonOf } from "./errors.ts";
 import { uncheckedPage } from "./repair.ts";
@@ -71,7 +72,15 @@ export async function readOffering(client: Client, settings: McpServerSettings):
     has.prompts ? reader.optional("prompts/list", "prompts", listedPrompt) : [],
   ]);
   const [included, excluded] = [settings.include && nameMatcher(settings.include), nameMatcher(settings.exclude)];
-  const isServed = ({ name }: ListedTool): boolean => (included?.(name) ?? true) && !excluded(name);
+  const names = tools.map(({ name }) => name);
+  // Another person may be listed what a pattern names, so `unmatchedExclude` cannot judge one person's list.
+  const misspelt = settings.perUser ? misspeltExcludes(settings.exclude, names) : new Map<string, string>();
+  for (const [name, pattern] of misspelt)
+    reader.leftOut.push(
+      `${JSON.stringify(name)} is left out, since exclude has "${pattern}", which may be a typo for it`,
+    );
+  const isServed = ({ name }: ListedTool): boolean =>
+    (included?.(name) ?? true) && !excluded(name) && !misspelt.has(name);
   return {
     tools: tools.filter(isServed),
     filtered: tools.filter((tool) => !isServed(tool)),
@@ -82,6 +91,12 @@ export async function readOffering(client: Client, settings: McpServerSettings):
     completes: Boolean(has.completions),
     leftOut: reader.leftOut.sort(),
   };
+}
+
+/** The names that an `exclude` pattern misses by a slip of the keyboard, each with that pattern. */
+function misspeltExcludes(exclude: readonly string[], names: readonly string[]): Map<string, string> {
+  const unmatched = exclude.filter((pattern) => !/^[*?]/.test(pattern) && !names.some(nameMatcher([pattern])));
+  return new Map(unmatched.flatMap((pattern) => misspeltNames(pattern, names).map((name) => [name, pattern] as const)));
 }
 
 /** Reports an `exclude` pattern that matches no tool, since a typo would expose one. */

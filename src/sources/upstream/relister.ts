@@ -43,8 +43,10 @@ export class Relister {
       const began = performance.now();
       await this.now(connection).catch((error: unknown) => {
         if (!connection.isOpen) return;
-        const { name, log, scrubber } = this.#upstream;
-        log.warn(scrubber.scrub(`The tools of ${name} stay as they were, as listing failed: ${reasonOf(error)}.`));
+        const { name, settings, log, scrubber } = this.#upstream;
+        // What a server answers one person is not for the log.
+        const reason = settings.perUser ? "" : `: ${reasonOf(error)}`;
+        log.warn(scrubber.scrub(`The tools of ${name} stay as they were, as listing failed${reason}.`));
         connection.check();
       });
       this.#delayMs = Math.min(maxDelayMs, Math.max(minDelayMs, 10 * (performance.now() - began)));

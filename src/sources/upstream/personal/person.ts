@@ -11,7 +11,7 @@ import type { Connection, Relayed } from "../connection.ts";
 import { failureOf, reasonOf, Unreachable } from "../errors.ts";
 import { uriPrefix } from "../names.ts";
 import { Notices } from "../notices.ts";
-import { readOffering } from "../offering.ts";
+import { type Offering, readOffering } from "../offering.ts";
 import { type Relay, relayThrough } from "../relay.ts";
 import { Relister, relistMs } from "../relister.ts";
 import { topicOf, type Upstream } from "../upstream.ts";
@@ -28,6 +28,8 @@ export interface PersonParts {
   readonly events: Pick<SourceEvents, "resourceUpdated" | "listChanged">;
   /** When the source started. The server may have been upgraded since a list from before then. */
   readonly startedAt: number;
+  /** Finds out whether a newcomer's list differs from other people's because the server has changed. Never rejects. */
+  checkForChange(first: Offering): Promise<void>;
 }
 
 /** How long a client waits for a person's first list. If it takes longer, the client is notified. */
@@ -141,6 +143,12 @@ export class Person {
     }
   }
 
+  /** Reads their list again if their session is open. It starts none, and never rejects. */
+  async relist(): Promise<void> {
+    const connection = this.#session?.live;
+    if (connection) await this.relister.now(connection).catch(() => undefined);
+  }
+
   /** Ends a session that has been idle for too long, and reads the list of one that lives on. */
   tend(idleMs: number): void {
     const session = this.#session;
@@ -248,14 +256,15 @@ export class Person {
   }
 
   #noteFailure(error: Error, hadStarted: boolean, stderr: string | undefined): void {
-    const { name, settings, log, scrubber } = this.#upstream;
+    const { name, settings, log } = this.#upstream;
     // An account that is missing or refused is the person's to mend, and nothing to back off from.
     if (isToolError(error) && error.code === "FORBIDDEN") return;
-    if (hadStarted || error.message !== this.#failure?.error.message) {
-      const what = hadStarted ? "was lost" : "could not be started";
-      log.warn({ stderr }, scrubber.scrub(`A person's session with ${name} ${what}: ${reasonOf(error)}.`));
-    }
-    if (hadStarted) return;
+    // Neither the stderr nor the reason is logged, since the server may have put the person's data in them.
+    if (hadStarted) return void log.warn(`A person's session with ${name} was lost.`);
+    if (!this.#failure)
+      log.warn(
+        `A person's session with ${name} could not be started. \`toolkeep mcp test ${name} --user EMAIL\` shows why.`,
+      );
     const count = this.#failure?.count ?? 0;
     const delayMs = settings.url ? Math.min(soonMs, backoffMs(count)) : backoffMs(count);
     this.#failure = { error, stderr, count: count + 1, retryAt: performance.now() + delayMs };
@@ -268,6 +277,7 @@ export class Person {
     if (accountId === undefined || accountId !== this.#accountId || !connection.isOpen) return;
     // Operators see these lists in the differences of pins, and must not find a credential there.
     const offering = JSON.parse(scrubber.scrubJson(JSON.stringify(listed)));
+    if (!this.list) await this.#parts.checkForChange(offering);
     const list = await this.#parts.lists.review({ personId: this.#id, accountId }, offering).catch((error: unknown) => {
       throw new Error(`its pins cannot be read from the store (${reasonOf(error)})`);
     });

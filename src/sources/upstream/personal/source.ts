@@ -1,3 +1,4 @@
+import { setTimeout as sleep } from "node:timers/promises";
 import type { McpServerSettings } from "../../../config/sections/mcp-servers.ts";
 import type { AccountKind } from "../../../config/sections/per-user.ts";
 import type { SourceAccounts } from "../../../credentials/accounts/types.ts";
@@ -16,12 +17,13 @@ import {
   type SourceHealth,
 } from "../../../model/source.ts";
 import type { CallContext } from "../../../pipeline/call.ts";
-import { healthMessageOf } from "../held.ts";
+import { healthMessageOf, isPinned } from "../held.ts";
 import { oauthServerFor } from "../oauth/client.ts";
-import type { ToolChange } from "../pins.ts";
+import type { Offering } from "../offering.ts";
+import { pinnedFormOf, type ToolChange } from "../pins.ts";
 import { topicOf, type Upstream, type UpstreamParts, upstreamOf } from "../upstream.ts";
 import { programProblem } from "./check.ts";
-import { Lists } from "./lists.ts";
+import { type List, Lists } from "./lists.ts";
 import { Person, type PersonParts } from "./person.ts";
 import { SessionPool } from "./pool.ts";
 
@@ -31,6 +33,9 @@ const tendEveryMs = 500;
 const forgetEveryMs = 5 * 60_000;
 /** A notice of pending changes may be lost, and a missing program may be installed. */
 const checkEveryMs = 60_000;
+/** How many people are listed again for a newcomer, and how long the newcomer waits for that. */
+const maxRelisted = 3;
+const relistWaitMs = 2000;
 
 /** What to say of such a server in place of a count of tools. */
 export function summaryOf(kind: AccountKind): string {
@@ -73,7 +78,8 @@ export class PersonalSource implements Source {
       listChanged: (personId) => this.#events?.listChanged?.(personId),
     };
     const pool = new SessionPool(upstream.settings);
-    this.#parts = { upstream, accounts, events, pool, lists: this.#lists, startedAt: Date.now() };
+    const checkForChange = (first: Offering): Promise<void> => this.#checkForChange(first);
+    this.#parts = { upstream, accounts, events, pool, lists: this.#lists, startedAt: Date.now(), checkForChange };
     this.personal = {
       of: (personId) => (personId === anyone ? this.#everyones : this.#known(personId)?.list?.definitions),
       isConnected: (personId) => accounts.isConnected(personId),
@@ -171,6 +177,24 @@ export class PersonalSource implements Source {
     const { list } = await this.person(personId).listNow();
     const count = list.definitions.filter((each) => isTool(each) && !each.traits?.holdReason).length;
     return `${this.name} lists ${count} ${count === 1 ? "tool" : "tools"} to you.`;
+  }
+
+  /**
+   * A first list is trusted but for what is held back for someone. So a few people who have a tool in another form are
+   * listed again first: if it has changed for them, it is held back for the newcomer too.
+   */
+  async #checkForChange(first: Offering): Promise<void> {
+    if (!isPinned(this.#parts.upstream)) return;
+    const byList = new Map<List, Person>();
+    for (const { person } of this.#people.values())
+      if (person.list && person.hasSession) byList.set(person.list, person);
+    const forms = pinnedFormOf(first.tools);
+    const relisting: Promise<void>[] = [];
+    for (const [{ offering }, person] of byList) {
+      const differs = [...pinnedFormOf(offering.tools)].some(([tool, form]) => (forms.get(tool) ?? form) !== form);
+      if (differs && relisting.push(person.relist()) === maxRelisted) break;
+    }
+    if (relisting.length > 0) await Promise.race([Promise.all(relisting), sleep(relistWaitMs, null, { ref: false })]);
   }
 
   async #loadEveryones(): Promise<void> {
