@@ -30,12 +30,14 @@ function issuesIn(value: unknown, path: readonly string[]): Issue[] {
   return [{ path: path.join("."), message }];
 }
 
-/** Patterns for a marker as it is, in a URL, and in base64 at each of the three offsets. */
+/** Patterns for a marker as it is, escaped for a URL, HTML or Markdown, and in base64 at each of the three offsets. */
 function spellingsOf(marker: string): string[] {
   const inBase64 = [0, 1, 2].map((offset) =>
     Buffer.from(" ".repeat(offset) + marker)
       .toString("base64")
       .slice(Math.ceil((offset * 4) / 3), Math.floor(((offset + marker.length) * 4) / 3)),
   );
-  return [marker, encodeURIComponent(marker), ...inBase64].map((text) => text.replace(/[[\]+]/g, "\\$&"));
+  const words = marker.slice(1, -1).replace(" ", "(?:[ +]|%20)");
+  const inText = String.raw`(?:\[|%5[Bb]|&#91;)${words}(?:\\{0,4}\]|%5[Dd]|&#93;)`;
+  return [inText, ...inBase64.map((text) => text.replaceAll("+", "\\+"))];
 }

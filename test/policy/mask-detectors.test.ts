@@ -1,3 +1,4 @@
+import { createHash } from "node:crypto";
 import { expect, test } from "vitest";
 import { detectorNames } from "../../src/model/mask.ts";
 import { maskDetected } from "../../src/policy/masks/detectors.ts";
@@ -12,6 +13,12 @@ test.each([
   ["card", "4111\u00a01111\u00a01111\u00a01111"],
   ["card", "4111.1111.1111.1111"],
   ["card", "5555 5555\n5555 4444"],
+  ["card", "4111 - 1111 - 1111 - 1111"],
+  ["card", "4111+1111+1111+1111"],
+  ["card", "4111%201111%201111%201111"],
+  ["card", "4111&nbsp;1111&nbsp;1111&nbsp;1111"],
+  ["card", "4222222222222"],
+  ["iban", "DE89%203704%200044%200532%200130%2000"],
   ["card", "3782 822463 10005"],
   ["card", "2223003122003222"],
   ["card", "6205 5000 0000 0000 004"],
@@ -41,6 +48,9 @@ test.each([
   ["4111111111111111,5555555555554444", "[masked card],[masked card]"],
   ["4111 1111 1111 1111 5555 5555 5555 4444", "[masked card] [masked card]"],
   ["pan=4111111111111111&x=1", "pan=[masked card]&x=1"],
+  ["card%204111111111111111", "card%20[masked card]"],
+  ["4111111111111111D28121010000000000F", "[masked card]D28121010000000000F"],
+  ["to:\\nDE89370400440532013000", "to:\\n[masked iban]"],
   ["No.4111111111111111", "No.[masked card]"],
   ["IBANDE89370400440532013000 BIC", "IBAN[masked iban] BIC"],
   ["to DE89370400440532013000 GB82WEST12345698765432", "to [masked iban] [masked iban]"],
@@ -53,6 +63,10 @@ test.each([
   "4111111111111112",
   "1798761600000 ms and 1798761600000004 µs",
   "0.4111111111111111",
+  "commit a5d5098710c575a60618e39f4111111111111111",
+  "0a1b2c3d-4111-1111-1111-1111abcdef01",
+  "4111\n1111\n1111\n1111",
+  "x+gB82wEsT12345698765432Qk/9",
   "941111111111111110000",
   "DE89370400440532013001",
   "XX89370400440532013000",
@@ -76,6 +90,16 @@ test("changing any one digit of a card or an IBAN fails its checksum", () => {
   }
 });
 
+test("barcodes, hashes and UUIDs are left whole", () => {
+  for (let n = 0; n < 5000; n++) {
+    const hash = createHash("sha256").update(`${n}`).digest("hex");
+    const code = `400638${100_000 + n}`;
+    const check = (1000 - [...code].reduce((sum, digit, at) => sum + Number(digit) * (at % 2 ? 3 : 1), 0)) % 10;
+    const text = `${hash} ${hash.replace(/(.{8})(.{4})(.{4})(.{4})(.{12}).*/, "$1-$2-$3-$4-$5")}, ${code}${check}`;
+    expect(masked(text, "card", "iban")).toBe(text);
+  }
+});
+
 const byName = (data: unknown, ...fields: string[]) => new Masker([{ fields }]).mask(data);
 
 test.each([
@@ -89,6 +113,36 @@ test.each([
   ['{ "n": 2.0 }', '{ "n": 2.0 }'],
   ['Failed for {"ssn": "1", "n": 2', 'Failed for {"ssn": "[masked]", "n": 2'],
   ["Name: Dev\n**SSN:** 12 34\nCity: Oslo", "Name: Dev\n**SSN:** [masked]\nCity: Oslo"],
+  ['Failed: {"ssn": ["1", "2"], "n": 2}', 'Failed: {"ssn": [masked], "n": 2}'],
+  ["ssn:\n  12\ncity: Oslo", "ssn:\n  [masked]\ncity: Oslo"],
+  ["Key (org, ssn)=(1, 2)", "Key (org, ssn)=[masked]"],
+  ['name,ssn,n\r\n"Dev, A",1,2\r\nOps,,3\r\n\r\na,b,c', 'name,ssn,n\r\n"Dev, A",[masked],2\r\nOps,,3\r\n\r\na,b,c'],
+  ["| id | SSN |\n|---|---|\n| 1 | 2 |", "| id | SSN |\n|---|---|\n| 1 | [masked] |"],
+  ["| SSN | 12 |\n| City | Oslo |", "| SSN | [masked] |\n| City | Oslo |"],
+  [
+    [
+      { Name: "SSN", Value: "1" },
+      { name: "city", value: "Oslo" },
+    ],
+    [
+      { Name: "SSN", Value: "[masked]" },
+      { name: "city", value: "Oslo" },
+    ],
+  ],
+  [
+    {
+      values: [
+        ["id", "ssn"],
+        [1, 2],
+      ],
+    },
+    {
+      values: [
+        ["id", "ssn"],
+        [1, "[masked]"],
+      ],
+    },
+  ],
   ["?ssn=12&issn=34", "?ssn=[masked]&issn=34"],
   ["<p:ssn kind='us'>1</p:ssn>", "<p:ssn kind='us'>[masked]</p:ssn>"],
   [
@@ -113,6 +167,12 @@ test("a name matches in any style, and a path by its end", () => {
     list: [{ card: [{ number: "[masked]" }] }],
     number: 4,
   });
+});
+
+test("the end of a path is not the end of another label", () => {
+  expect(byName("order number: 1, card number: 2, number: 3", "card.number")).toBe(
+    "order number: 1, card number: [masked], number: [masked]",
+  );
 });
 
 test("a card is found as a number, as a key, and in base64, but not in an image", () => {

@@ -6,10 +6,17 @@ interface Detector {
   readonly candidates: RegExp;
   /** How much of a candidate, from its start, is such a value: 0 for none. Without it, all of it is. */
   lengthIn?(candidate: string): number;
+  /** Whether a value, found from `start` to `end`, is only a stretch of some longer id that passes its checksum by chance. */
+  isChance?(text: string, start: number, end: number): boolean;
 }
 
 /** What people and programs put between groups of digits. */
-const gap = String.raw`(?:[\p{Zs}\t]{1,2}|[.\p{Pd}]|\r?\n)`;
+const gap = String.raw`(?: \p{Pd} |[\p{Zs}\t]{1,2}|[./_+\p{Pd}\u200b]|\r?\n|%20|&nbsp;|&#160;)`;
+const gaps = new RegExp(gap, "gu");
+const gapHere = new RegExp(gap, "uy");
+const lastGroup = new RegExp(String.raw`${gap}\d+$`, "u");
+/** An escape ends in a letter or a digit, yet a value may begin right after it. */
+const escapeSequence = String.raw`%[0-7][\da-fA-F]|\\[nrt]|\\u[\da-fA-F]{4}`;
 
 const cardGroups = String.raw`\d{4}(?:${gap}\d{4}){2}${gap}\d{1,4}(?:${gap}\d{1,3})?|\d{4}${gap}\d{6}${gap}\d{4,5}`;
 /** The first digits and the lengths that the card networks give out. */
@@ -30,12 +37,20 @@ const urlPassword = String.raw`(?<=://[^\s/:@]{0,64}:)[^\s/@]{1,256}(?=@)`;
 
 const detectors: Readonly<Record<DetectorName, Detector>> = {
   card: {
-    candidates: new RegExp(String.raw`(?<!\d|\d\.)(?:\d{13,19}|${cardGroups})(?!\d)`, "gu"),
+    candidates: new RegExp(
+      String.raw`(?=[2-68]\d{3})(?:(?<!\d|\d\.)|(?<=${escapeSequence}))(?:\d{13,19}|${cardGroups})(?!\d)`,
+      "gu",
+    ),
     lengthIn: cardLength,
+    isChance: isInHexId,
   },
   iban: {
-    candidates: new RegExp(String.raw`(?<=^|[^a-z\d]|iban)[a-z]{2} ?\d{2}(?:${gap}?[a-z\d]){11,31}`, "giu"),
+    candidates: new RegExp(
+      String.raw`(?=[a-z]{2} ?\d\d)(?<=^|[^a-z\d]|iban|${escapeSequence})[a-z]{2} ?\d{2}(?:${gap}?[a-z\d]){11,31}`,
+      "giu",
+    ),
     lengthIn: ibanLength,
+    isChance: (...place) => isInHexId(...place) || isInBase64(...place),
   },
   ssn: { candidates: /(?<![\d-])(?!000|666|9)\d{3}([\p{Pd} ])(?!00)\d{2}\1(?!0000)\d{4}(?!-?\d)/gu },
   email: {
@@ -57,12 +72,13 @@ export function maskDetected(text: string, names: ReadonlySet<DetectorName>): st
 }
 
 function maskKind(text: string, name: DetectorName): string {
-  const { candidates, lengthIn } = detectors[name];
+  const { candidates, lengthIn, isChance } = detectors[name];
   let masked = "";
   let from = 0;
   candidates.lastIndex = 0;
   for (let match = candidates.exec(text); match; match = candidates.exec(text)) {
-    const length = lengthIn ? lengthIn(match[0]) : match[0].length;
+    let length = lengthIn ? lengthIn(match[0]) : match[0].length;
+    if (length > 0 && isChance?.(text, match.index, match.index + length)) length = 0;
     // A real value may begin inside a candidate that is none.
     candidates.lastIndex = match.index + (length || 1);
     if (length === 0) continue;
@@ -72,13 +88,39 @@ function maskKind(text: string, name: DetectorName): string {
   return masked + text.slice(from);
 }
 
+/** In a UUID or a hash. A card's track data is hexadecimal too, but has fewer letters. */
+function isInHexId(text: string, start: number, end: number): boolean {
+  const [before = ""] = /[\da-f-]*$/i.exec(text.slice(Math.max(0, start - 40), start)) ?? [];
+  const [after = ""] = /^[\da-f-]*/i.exec(text.slice(end, end + 40)) ?? [];
+  const value = text.slice(start, end);
+  const uuid = /[\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12}/i.exec(before + value + after);
+  if (uuid && uuid.index <= before.length && uuid.index + uuid[0].length >= before.length + value.length) return true;
+  const rest = `${before.split("-").at(-1)}${after.split("-")[0]}`;
+  return /^[\da-f]+$/i.test(value) && rest.length + value.length >= 24 && rest.replace(/\d/g, "").length >= 3;
+}
+
+function isInBase64(text: string, start: number, end: number): boolean {
+  const value = text.slice(start, end);
+  return /[a-z]/.test(value) && /[A-Z]/.test(value) && /[\w+/]/.test(text.charAt(end));
+}
+
 /** A candidate's last group may be an expiry date or a security code, so it is tried without that too. */
 function cardLength(candidate: string): number {
   const isCard = (text: string): boolean => {
-    const digits = text.replace(/\D/g, "");
-    return cardNumber.test(digits) && passesLuhn(digits);
+    const digits = text.replace(gaps, "");
+    // A line may wrap once within a card. More breaks make it a column of numbers.
+    return cardNumber.test(digits) && passesLuhn(digits) && !isBarcode(digits) && !/\n.*\r?\n/.test(text);
   };
-  return [candidate, candidate.replace(/\D+\d+$/, "")].find(isCard)?.length ?? 0;
+  if (isCard(candidate)) return candidate.length;
+  const shorter = candidate.replace(lastGroup, "");
+  return shorter !== candidate && isCard(shorter) ? shorter.length : 0;
+}
+
+/** An EAN-13 can look like one of the 13-digit cards that Visa once gave out. */
+function isBarcode(digits: string): boolean {
+  return (
+    digits.length === 13 && [...digits].reduce((sum, digit, at) => sum + Number(digit) * (at % 2 ? 3 : 1), 0) % 10 === 0
+  );
 }
 
 function passesLuhn(digits: string): boolean {
@@ -93,12 +135,19 @@ function passesLuhn(digits: string): boolean {
 /** The country gives the length. Its own check digits are not tested: a mask should err towards hiding. */
 function ibanLength(candidate: string): number {
   const length = countrySpecs[candidate.slice(0, 2).toUpperCase()]?.chars;
-  const characters = length ? [...candidate.matchAll(/[a-z\d]/gi)].slice(0, length) : [];
-  if (characters.length !== length) return 0;
-  let remainder = 0;
-  for (const [character] of [...characters.slice(4), ...characters.slice(0, 4)]) {
-    const value = Number.parseInt(character, 36);
-    remainder = (remainder * (value > 9 ? 100 : 10) + value) % 97;
+  if (!length) return 0;
+  const values: number[] = [];
+  let end = 0;
+  while (values.length < length && end < candidate.length) {
+    const code = candidate.charCodeAt(end);
+    const value =
+      code >= 48 && code <= 57 ? code - 48 : (code | 32) >= 97 && (code | 32) <= 122 ? (code | 32) - 87 : -1;
+    if (value >= 0) values.push(value);
+    gapHere.lastIndex = end;
+    end = value < 0 && gapHere.test(candidate) ? gapHere.lastIndex : end + 1;
   }
-  return remainder === 1 ? (characters.at(-1)?.index ?? 0) + 1 : 0;
+  if (values.length < length) return 0;
+  // The country and the check digits count last.
+  values.push(...values.splice(0, 4));
+  return values.reduce((remainder, value) => (remainder * (value > 9 ? 100 : 10) + value) % 97, 0) === 1 ? end : 0;
 }

@@ -4,6 +4,7 @@ import { type DetectorName, type Mask, maskMarker } from "../../model/mask.ts";
 import { maskDetected } from "./detectors.ts";
 import { embeddedIn } from "./embedded.ts";
 import { FieldNames, stepsOf } from "./fields.ts";
+import { isValue } from "./tables.ts";
 
 type Keys = readonly string[];
 type OnHidden = (value: string) => void;
@@ -34,24 +35,38 @@ export class Masker {
 
 function maskFields(data: unknown, keys: Keys, fields: FieldNames, onHidden: OnHidden): unknown {
   const below = (child: unknown, path: Keys = keys): unknown => maskFields(child, path, fields, onHidden);
-  if (typeof data === "string") return withinString(data, below, (text) => fields.maskLabelled(text, onHidden));
-  if (Array.isArray(data)) return data.map((item) => below(item));
-  if (!isJsonObject(data) || isMedia(data)) return data;
-  const field = (key: unknown, child: unknown): unknown => {
-    const path = [...keys, ...stepsOf(String(key))];
+  if (typeof data === "string") return withinString(data, below, (text) => fields.maskText(text, onHidden));
+  if (typeof data !== "object" || data === null) return data;
+  const pathTo = (key: unknown): Keys => [...keys, ...stepsOf(String(key))];
+  const isField = (name: unknown): boolean => typeof name === "string" && name.length < 200 && fields.has(pathTo(name));
+  const field = (path: Keys, child: unknown): unknown => {
     if (child === null || !fields.has(path)) return below(child, path);
     for (const value of valuesIn(child)) onHidden(value);
     return maskMarker();
   };
+  const table = (columns: unknown[], rows: unknown[], path: Keys): unknown[] => {
+    const paths = columns.map((column) => pathTo(Object(column).name ?? column));
+    return rows.map((row) =>
+      Array.isArray(row) ? row.map((cell, at) => field(paths[at] ?? path, cell)) : below(row, path),
+    );
+  };
+  if (Array.isArray(data)) {
+    const isPair = (list: unknown[]): boolean => list.length === 2 && isValue(list[1]) && isField(list[0]);
+    if (isPair(data)) return [data[0], field(pathTo(data[0]), data[1])];
+    // A spreadsheet names its fields in its first row.
+    const [header] = data;
+    const hasHeader = Array.isArray(header) && header.some(isField) && !isPair(header);
+    return hasHeader ? [below(header), ...table(header, data.slice(1), keys)] : data.map((item) => below(item));
+  }
+  if (!isJsonObject(data) || isMedia(data)) return data;
+  // A query's result names its fields once, in `columns`. A custom field has its name beside its `value`.
   const { columns } = data;
-  // A query's result names its fields once, in `columns`.
-  const row = (cells: unknown): unknown =>
-    Array.isArray(cells) && Array.isArray(columns)
-      ? cells.map((cell, at) => field(Object(columns[at]).name ?? columns[at], cell))
-      : below(cells, [...keys, "rows"]);
+  const label = Object.keys(data).find((key) => /^(name|key|field|label)$/i.test(key) && isField(data[key]));
   return mapEntries(data, (key, child) => [
     key,
-    key === "rows" && columns && Array.isArray(child) ? child.map(row) : field(key, child),
+    key === "rows" && Array.isArray(columns) && Array.isArray(child)
+      ? table(columns, child, pathTo(key))
+      : field(pathTo(label && /^values?$/i.test(key) ? data[label] : key), child),
   ]);
 }
 
