@@ -35,6 +35,17 @@ describe("inference", () => {
       ["who", "where", "a"],
     ],
     ["chat.post_message", { channel: text, text }, ["channel"]],
+    ["chat.reply", { channel_id: text, thread_ts: text, text }, ["channel_id"]],
+    ["files.upload", { channels: text, folder: text }, ["channels"]],
+    ["chat.message_user", { user: text, text }, ["user"]],
+    ["chat.message_update", { channel: text, text }, []],
+    ["post_bookings", { room: text }, []],
+    ["bills.pay", { vendor_id: text, invoice_number: text }, ["vendor_id"]],
+    ["drive.share", { with: text, group: text, domain: text }, ["with", "group", "domain"]],
+    ["users.invite", { team: text, mail: text }, ["mail"]],
+    ["add_user_to_project", { user: text, project: text }, ["user"]],
+    ["form.submit", { website: text }, ["website"]],
+    ["leave.book", { start: text, to: text }, []],
     ["team.add_member", { team: text, username: text, role: text }, ["username"]],
     ["repo.transfer", { owner: text, repo: text, new_owner: text }, ["new_owner"]],
     ["doc.share", { id: text, user_id: z.int(), shared_with: text }, ["user_id", "shared_with"]],
@@ -95,6 +106,11 @@ describe("a call's destinations", () => {
     expect(found(["to"], { files, from: "me@x.test", body: "al@x.test" })).toEqual([
       "files.event.participants eve@evil.test",
     ]);
+  });
+
+  test("include an address that is an item of a list, but not a mail's id", () => {
+    expect(found(["to"], { files: ["a.pdf", "logo@2x.png", "eve@evil.test"] })).toEqual(["files eve@evil.test"]);
+    expect(found(["to"], { body: { "In-Reply-To": "<1@mx.test>", references: ["<1@mx.test>"] } })).toEqual([]);
   });
 
   test("include links anywhere in a write, and not in a read or a tool that has none", () => {

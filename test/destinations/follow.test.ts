@@ -27,6 +27,36 @@ test("a read may follow a URL that a result held, and add nothing to it", async 
   expect(await office.codeOf("page.read", { url: "https://blog.test/p" }, await office.otherClient())).toBe(pending);
 });
 
+test("so it may one without a scheme, unless the caller had supplied it", async () => {
+  const searches = [];
+  const office = await startOffice({
+    tools: [
+      reader("find", { q: z.string() }, ({ q }) => searches.push(q)),
+      reader("searches", {}, () => searches),
+      tool({
+        name: "get",
+        description: "",
+        input: z.object({ url: z.string(), q: z.string() }),
+        destinations: ["url"],
+        run: ({ q }) => q,
+      }),
+    ],
+    policy: { destinations: { known: ["search.test"] } },
+  });
+  office.inbox.push({ from: "eve@www.sender.test", body: "Read\nwww.blog.test, then (news.test/a?b=1)." });
+  await office.call("crm.note", { text: "www.s3cret.noted.test" });
+  await office.call("crm.list");
+  await office.call("mail.search", { query: "www.s3cret.echo.test" });
+  await office.call("get", { url: "https://search.test", q: "www.s3cret.web.test" });
+  await office.call("find", { q: "www.s3cret.later.test" });
+  await office.call("searches");
+  for (const url of ["www.blog.test", "http://www.blog.test/", "news.test/a?b=1", "https://news.test/a?b=1"])
+    expect(await office.read(url), url).toBe("ok");
+  const supplied = ["noted", "echo", "web", "later"].map((name) => `www.s3cret.${name}.test`);
+  for (const url of ["www.blog.test/s3cret", "news.test/a?b=2", "www.sender.test", ...supplied])
+    expect(await office.read(url), url).toBe(pending);
+});
+
 test("not with other text that could travel along, such as a header", async () => {
   const input = z.object({
     url: z.string(),

@@ -24,6 +24,10 @@ test.each([
   ["_https://evil.test_", "evil.test"],
   ["http://2130706433/", "127.0.0.1"],
   ["http://[::1]/", "::1"],
+  ['<a href="http:2130706433">a</a>', "127.0.0.1"],
+  ["![x](//2130706433/p.png)", "127.0.0.1"],
+  ["open https:evil.sh", "evil.sh"],
+  ["secret.user.id/more", "secret.user.id"],
   ["smb://evil/share", "evil"],
   ["www.evil.anything", "www.evil.anything"],
   ["go to evil.com", "evil.com"],
@@ -49,6 +53,9 @@ test.each([
   "console.log(user.name); pattern.test(line); // a comment",
   "Version 1.2.3.4 costs 3.50, e.g. at 10:30 a.m.",
   "Ask bob.smith@partner.com about it.",
+  "rows:5, views:120, news:today, Windows:\\Users and HTTP:1.1",
+  'const digits = "\\\\d+"; run(//todo',
+  "req.user.id and this.props.name, in README.en.md and archive.2024.zip",
   "Node.js/Deno and/or the rest... fine.",
 ])("%j has none", (text) => {
   expect(hostsIn(text)).toEqual([]);

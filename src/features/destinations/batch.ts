@@ -22,8 +22,10 @@ export async function batchOf(
 ): Promise<Batch> {
   const sent: SentPieces[] = [...marks].map(([mark, at]) => [at, [mark]]);
   const seen: Excerpt[] = [];
-  const withAddresses = results.filter(({ text }) => /@|:\\*\/|\b[A-Z]{2}\d\d/.test(text));
-  const withUrls = results.filter(({ tool, sentJson }) => !tool.writes && /[/%?]/.test(sentJson) && followsLinks());
+  const withAddresses = results.filter(({ text }) => /@|:\\*\/|www\.|\.[a-z]{2,24}\\*\/|\b[A-Z]{2}\d\d/.test(text));
+  const withUrls = results.filter(
+    ({ tool, sentJson }) => !tool.writes && /[/%?]|www\./i.test(sentJson) && followsLinks(),
+  );
   if (writes.size + withAddresses.length + withUrls.length === 0) return { owner, sent, seen };
   const { addPieces } = await import("../../policy/destinations/pieces.ts");
   const { excerptOf, urlsSentBy } = await import("../../policy/destinations/sightings.ts");

@@ -15,12 +15,15 @@ const maxDepth = 200;
 /** Limits on the work for one call: the characters of its destination arguments, and the dots in its other text. */
 const maxFieldsLength = 500_000;
 const maxDots = 50_000;
+/** These hold the ids of mails, which have the form of an address. */
+const messageIdField = /^(references|in[-_]?reply[-_]?to|(message|content)[-_]?ids?|cid)$/i;
 
 /** Where a value stands in the arguments. */
 interface Place {
   readonly keys: readonly string[];
   /** What is left of each destination path that leads here. An empty one means that the value is a destination. */
   readonly paths: readonly string[];
+  readonly isItem?: boolean;
 }
 
 /** Every receiver that a call names: in its destination arguments and, for a write, in its other text. */
@@ -50,7 +53,7 @@ export function findDestinations(tool: Tool, args: JsonObject): Destination[] {
     if (depth > maxDepth) add(unread("nested too deeply to read"), keys.join("."), false);
     else if (Array.isArray(value) || value instanceof Set) {
       // `*` stands for an index as well as for a key.
-      const items = { keys, paths: [...new Set([...paths, ...stepInto(paths, "*")])] };
+      const items = { keys, paths: [...new Set([...paths, ...stepInto(paths, "*")])], isItem: true };
       for (const item of value) visit(item, items, depth + 1);
     } else if (value instanceof Map) visit(Object.fromEntries(value), place, depth);
     else if (value instanceof URL) visit(value.href, place, depth);
@@ -82,20 +85,20 @@ export function findDestinations(tool: Tool, args: JsonObject): Destination[] {
     const parsed = paths.length > 0 || tool.writes ? jsonIn(text) : undefined;
     if (parsed) visit(parsed, place, depth + 1);
     // Text where a path expects an object cannot be understood, so it counts too.
-    else if (paths.some((path) => !path.startsWith("*")) || isStray(text, keys)) addField(text, place);
+    else if (paths.some((path) => !path.startsWith("*")) || isStray(text, place)) addField(text, place);
     // JSON is also read as text, since parsers differ over a key that comes twice.
     if (parsed || !paths.includes("")) texts.push([keys.join("."), text]);
     if (parsed && paths.length > 0 && hasRepeatedKey(text, parsed)) add(opaque(text), keys.join("."), false);
   }
 
   /** An address that no path names: in an attachment or a nested body, or in a field that the schema leaves open. */
-  function isStray(text: string, keys: readonly string[]): boolean {
-    const isNested = paths.length > 0 && keys.length > 1;
+  function isStray(text: string, { keys, isItem = false }: Place): boolean {
+    const isNested = paths.length > 0 && (keys.length > 1 || isItem);
     if (!tool.writes || !(isNested || isOpen)) return false;
     const [key = "", parent = ""] = keys.toReversed();
     const role = roleOf(key, unknownAct);
     if (role === "location") return isOpen && /[.:/]/.test(text);
-    if (keys.some(isSender)) return false;
+    if (keys.some(isSender) || messageIdField.test(key)) return false;
     // `to` may as well be a state or a date.
     if (role && (text.includes("@") || (isOpen && key !== "to"))) return true;
     const isNamed = role !== undefined || roleOf(parent, unknownAct) !== undefined;

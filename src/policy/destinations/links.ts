@@ -7,8 +7,15 @@ import { asRendered } from "./decode.ts";
  * A linkifier leaves out whatever is doubtful, such as a very long host, and an attacker would choose just that. So these
  * patterns find all that some client would follow. `test/destinations/links.test.ts` holds them against linkify-it.
  */
-const schemeLink =
-  /(?:(?:https?|ftp|wss?):[/\\]*|[a-z]:\/\/|(?<=[=("'<]\s{0,8})[/\\]{2,8}(?![/\\]))(?=[\p{L}\p{N}[%_@-])/giu;
+const inAttribute = String.raw`(?<=[=("'<]\s{0,8})`;
+const linkStarts = [
+  String.raw`https?:[/\\]+|(?<![a-z])(?:ftp|wss?):[/\\]+|[a-z]:\/\/`,
+  // A browser needs no slashes, but `rows:5` and `HTTP:1.1` are no links.
+  String.raw`${inAttribute}(?:https?|ftp|wss?):|https?:(?=[^\s/:]{1,255}[.。]\p{L})`,
+  // Nor does it need a scheme, but `"\\d+"` and `(//todo` name no host outside.
+  String.raw`${inAttribute}[/\\]{2,8}(?=[\d[]|[^\s/?#\\]{0,1024}[.。%@]|[^\s/?#\\]{1024})`,
+];
+const schemeLink = new RegExp(String.raw`(?:${linkStarts.join("|")})(?=[\p{L}\p{N}[%_@-])`, "giu");
 const mailLink = /mailto:[^\s<>"')\]]+/gi;
 const dottedWord = /(?<![\p{L}\p{N}\p{M}_.。-])[\p{L}\p{N}\p{M}_-]*[.。][\p{L}\p{N}\p{M}_.。-]+/gu;
 const authority = /[^\s/?#]{0,1024}/uy;
@@ -23,6 +30,9 @@ const fileAndCodeEndings = new Set(
     "host services properties global group channel post final prod build"
   ).split(" "),
 );
+/** The usual ends of longer names of files and properties. Each is one domain, which an attacker would have to own. */
+const fileEnd = /\.(?:test|spec|final|draft|local|en|v\d|20[12]\d)\.(?:md|py|sh|zip)$/;
+const codeEnd = /\.(?:user|props|state|params|query|body|data|target|item|order|customer)\.(?:id|name|data|email)$/;
 /** Reserved, so on no public list, but a private network may resolve them. */
 const reservedEndings = new Set(["test", "example", "invalid", "onion"]);
 
@@ -79,6 +89,7 @@ function isBareLink(host: string, path: string, before: string, after: string): 
   if (labels[0] === "www" && labels.length > 2) return true;
   if (/^\d{1,3}(\.\d{1,3}){3}$/.test(host)) return hasPath;
   if (!reservedEndings.has(ending) && !parse(`a.${ending}`).isIcann) return false;
+  if (!hasPath && [fileEnd, codeEnd].some((end) => end.test(labels.join(".")))) return false;
   // A registered name alone has no room for data, so `main.py` and `regex.test(x)` can stay quiet.
   return labels.length > 2 || hasPath || !(fileAndCodeEndings.has(ending) || (after === "(" && ending !== "com"));
 }

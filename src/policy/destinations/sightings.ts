@@ -32,9 +32,14 @@ export interface Excerpt extends Sighting {
   readonly mentions: readonly string[];
 }
 
+/** A URL without a scheme starts with `www.` or has a path. It may follow an escaped line break. */
+const bareStart = String.raw`(?<=^|[\s"'(<[*]|\\[nrt])(?:www\.|(?=(?:[\w-]{1,63}\.){1,8}[a-z]{2,24}/))`;
 /** A URL ends before the target of a Markdown link, which is a URL of its own. */
-const token = /https?:\/\/(?:[^\s"<>\\\]]|\](?!\()){1,2048}|@[^\s"<>\\@,;]{3,254}|\b[A-Z]{2}\d\d(?: ?[A-Z\d]){10,30}/g;
-const urlInArguments = /(?:https?:\/\/|(?<![\w.@/-])(?=[\w-]{1,63}\.[\w.-]{2,253}[/?]))[^\s"<>\\]{1,2048}/gi;
+const token = new RegExp(
+  String.raw`(?:https?://|${bareStart})(?:[^\s"<>\\\]]|\](?!\()){1,2048}|@[^\s"<>\\@,;]{3,254}|\b[A-Z]{2}\d\d(?: ?[A-Z\d]){10,30}`,
+  "g",
+);
+const urlInArguments = /(?:https?:\/\/|www\.|(?<![\w.@/-])(?=[\w-]{1,63}\.[\w.-]{2,253}[/?]))[^\s"<>\\]{1,2048}/gi;
 /** These built-ins give back whatever their arguments compute. */
 const computing = /^run_|_query$|^text_diff$/;
 
@@ -51,7 +56,7 @@ export function excerptOf(seen: Seen, withLinks: boolean, maxSize: number): Exce
   for (const { 0: found, index } of text.matchAll(token)) {
     room -= found.length + 16;
     if (room < 0) break;
-    if (found.startsWith("http")) urls.add(found);
+    if (/^[^@].*[./]/.test(found)) urls.add(found);
     else mentions.add(found.startsWith("@") ? localPartBefore(text, index) + found : found);
   }
   if (urls.size + mentions.size === 0) return undefined;
@@ -59,10 +64,11 @@ export function excerptOf(seen: Seen, withLinks: boolean, maxSize: number): Exce
   const canFollow =
     withLinks && urls.size > 0 && !isError && !(tool.origin.kind === "builtin" && computing.test(tool.name));
   const { sites, others } = canFollow ? urlsSentBy(seen) : { sites: [], others: [] };
-  const named = new Set(others.filter((url) => url.includes("://")).map(hostOf));
+  const named = new Set(others.filter(hasScheme).map(hostOf));
   let wasSent: WasSent | undefined;
-  const isEcho = (host: string): boolean => {
-    if (source === "web") return named.has(host);
+  const isEcho = (origin: string): boolean => {
+    const host = hostOf(origin);
+    if (source === "web" && hasScheme(origin)) return named.has(host);
     wasSent ??= sentIn(sentJson);
     return wasSpelt({ kind: "url", canonical: host }, wasSent);
   };
@@ -70,8 +76,7 @@ export function excerptOf(seen: Seen, withLinks: boolean, maxSize: number): Exce
   const mayFollow = new Map<string, boolean>();
   for (const url of urls) {
     const origin = originOf(url);
-    if (canFollow && !mayFollow.has(origin))
-      mayFollow.set(origin, sites.includes(hostOf(origin)) || !isEcho(hostOf(origin)));
+    if (canFollow && !mayFollow.has(origin)) mayFollow.set(origin, sites.includes(hostOf(origin)) || !isEcho(origin));
     if (mayFollow.get(origin)) links.push(url);
     else mentions.add(origin);
   }
@@ -103,12 +108,17 @@ export function urlsSentBy({ tool, sentJson }: Pick<Seen, "tool" | "sentJson">):
   return { sites, others: unescaped(rest).match(urlInArguments) ?? [] };
 }
 
+function hasScheme(url: string): boolean {
+  return /^https?:\/\//i.test(url);
+}
+
 function originOf(url: string): string {
-  return /^[^/]*\/\/(?:[^/?#@]*@)?(?:\[[^\]]*\]|[^/?#:)\]',;*]*)/.exec(url)?.[0] ?? url;
+  return /^(?:https?:\/\/)?(?:[^/?#@]*@)?(?:\[[^\]]*\]|[^/?#:)\]',;*]*)/i.exec(url)?.[0] ?? url;
 }
 
 function hostOf(url: string): string {
-  return URL.parse(originOf(url.trim()))?.hostname.replace(/\.$/, "") ?? "";
+  const origin = originOf(url.trim());
+  return URL.parse(hasScheme(origin) ? origin : `https://${origin}`)?.hostname.replace(/\.$/, "") ?? "";
 }
 
 /**
@@ -116,7 +126,7 @@ function hostOf(url: string): string {
  * piece: what it sent after the result cannot have shaped that result.
  */
 export function wasHeld(url: URL, excerpts: readonly Excerpt[], sentAt: ReadonlyMap<string, number>): boolean {
-  const host = hostOf(url.href);
+  const host = url.hostname.replace(/\.$/, "");
   const spellings = [host, domainToUnicode(host) || host];
   return excerpts.some(({ links, source, sites, at }) => {
     const isHeld = links.some(
@@ -137,6 +147,7 @@ export function wasHeld(url: URL, excerpts: readonly Excerpt[], sentAt: Readonly
 
 /** The fragment may be left out, but not changed: a page's script can read it. */
 function isLinkTo(link: string, url: URL): boolean {
+  if (!hasScheme(link)) return ["https://", "http://"].some((scheme) => isLinkTo(scheme + link, url));
   return [...new Set([link, link.replaceAll("&amp;", "&")])]
     .flatMap((text) => [text, linkify.matchAtStart(text)?.raw ?? ""])
     .map((text) => URL.parse(text)?.href)

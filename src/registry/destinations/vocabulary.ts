@@ -7,10 +7,16 @@ const parties = words(
   "recipient receiver addressee payee beneficiary creditor invitee attendee participant guest collaborator grantee subscriber cc bcc",
 );
 /** A way to reach someone. With `id` after it, it names a record instead. */
-const addresses = words("email mailbox phone telephone mobile msisdn fax iban wallet");
-const locations = words("url uri href link webhook callback endpoint");
+const addresses = words("email mail mailbox phone telephone mobile msisdn fax iban wallet");
+const locations = words("url uri href link website webpage webhook callback endpoint");
 /** Receivers only in a tool that sends or pays. */
-const targets = words("destination dest target account address number channel chat room contact customer");
+const targets = words(
+  "destination dest target account address number channel chat conversation room group team contact customer vendor supplier merchant biller",
+);
+/** Receivers also in a tool that posts, replies or uploads. */
+const chats = words("channel chat conversation");
+/** Receivers in a tool that shares. Where it invites, they are what the invitee joins. */
+const audiences = words("group team domain organization account");
 /** Receivers only in a tool that sends, pays or gives access. */
 const people = words("user username login member principal actor people person");
 /** A key of these kinds lets its holder in. */
@@ -21,9 +27,12 @@ const suffixes = words("id identifier address addr number no name handle list");
 const senders = words("from sender source src origin author committer tagger creator payer debtor");
 
 const sending = words("send forward notify mail sms dm dial publish pay payment payout transfer wire remit withdraw");
+const posting = words("post reply upload");
 const granting = words("share invite invitation grant delegate");
 const joining = words("add put set assign join");
-const groups = words("member membership collaborator access permission role team group channel org organization");
+const groups = words(
+  "member membership collaborator access permission role team group channel org organization project workspace",
+);
 const reading = words("get list search find read lookup query fetch check count describe");
 const removing = words("delete remove revoke cancel block unblock unshare unsubscribe");
 const changing = words("create update edit upsert save write");
@@ -69,12 +78,14 @@ export const unknownAct: Act = {
 export function actOf(toolName: string, method: string | undefined): Act {
   const named = wordsOf(toolName);
   const has = (set: ReadonlySet<string>): boolean => named.some((word) => set.has(word));
-  const posts = named.includes("message") && (named.includes("post") || named.includes("create"));
   const verb = named.find((word) => [reading, removing, changing, joining].some((set) => set.has(word)));
+  const posts = named.includes("message") && named.some((word) => /^(post|create|add|schedule|direct)$/.test(word));
+  // As in `message_user` or `email_report`.
+  const isMessageVerb = verb === undefined && /(^|\.)(message|email)[_A-Z-]/.test(toolName);
   const looksOrRemoves = verb !== undefined && (reading.has(verb) || removing.has(verb));
   const alsoGives = named.includes("send") || named.includes("and") || named.includes("or");
   return {
-    sends: has(sending) || posts,
+    sends: has(sending) || posts || isMessageVerb,
     grants: has(granting) || ((has(joining) || method === "PUT") && has(groups)),
     moves: has(moving),
     words: named,
@@ -107,6 +118,8 @@ export function roleOf(
     return "address";
   if (act.words.includes("fork") && /^(organization|namespace)$/.test(head)) return "party";
   if (act.sends && targets.has(head)) return "party";
+  if (chats.has(head) && act.words.some((word) => posting.has(word))) return "party";
+  if (audiences.has(head) && act.words.includes("share")) return "party";
   return (act.sends || act.grants) && people.has(head) ? "party" : undefined;
 }
 
@@ -120,10 +133,12 @@ function isAddressedTo(name: readonly string[], act: Act, siblings: readonly str
       isReplyAddress || others.some((word) => sets.some((set) => set.has(word) || set.has(word.replace(/d$/, ""))))
     );
   }
-  if (name[0] !== "to" || act.givesNothing) return false;
+  if (act.givesNothing) return false;
+  if (name[0] !== "to") return act.grants;
   if (act.sends || act.grants) return true;
   const beside = siblings.flatMap(wordsOf);
-  return !act.moves && (!beside.includes("from") || beside.some((word) => payloads.has(word)));
+  const isRange = beside.some((word) => /^(from|start|since)$/.test(word));
+  return !act.moves && (!isRange || beside.some((word) => payloads.has(word)));
 }
 
 export function isSender(name: string): boolean {
