@@ -32,7 +32,7 @@ const open = {
     "GET calls/:id",
   ],
   approve: ["POST approvals/:id/approve"],
-  auditOrManage: ["GET overview", "GET audit-events", "GET policy", "POST policy/check"],
+  auditOrManage: ["GET overview", "GET audit-events", "GET policy", "POST policy/check", "GET destinations"],
   audit: ["POST policy/replay"],
 };
 

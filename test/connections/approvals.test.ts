@@ -112,3 +112,22 @@ test("the audit trail has the code of a call that failed upstream, and not what 
   expect(text).toMatch(/INVALID_INPUT.*You have not connected/);
   expect(text).not.toContain("salary");
 });
+
+test("an approver's edit gets no new preview from the requester's account", async () => {
+  const tracker = await startTracker();
+  const previewed = (name, more) => anyTool(name, { write: true, preview: ({ id }) => `Record ${id}.`, ...more });
+  const { gateway, person } = await startCompany({
+    apis: [tracker.withFields()],
+    tools: [previewed("own", { accounts: ["tracker"] }), previewed("common")],
+    policy: { rules: [{ name: "two", tools: ["own", "common"], effect: "approve", quorum: 2 }] },
+  });
+  const dev = await person("dev");
+  await dev.paste(tracker.keyOf("dev"));
+  const ids = [];
+  for (const name of ["own", "common"]) {
+    ids.push((await dev.call(name, { id: 1 })).error.approval_id);
+    await gateway.approvals.approve(ids.at(-1), { arguments: { id: 2 } });
+  }
+  await expect.poll(async () => (await gateway.approvals.get(ids[1])).preview.value).toBe("Record 2.");
+  expect((await gateway.approvals.get(ids[0])).preview).toMatchObject({ stale: true });
+});

@@ -10,7 +10,7 @@ import { takePreview } from "./take.ts";
 
 /** Takes a preview again when an edit leaves its request pending. The server that would run the call does it. */
 export function retakePreviewsFeature(host: Host): Feature {
-  const { store, registry, pipeline, directory, settings, log } = host;
+  const { store, registry, pipeline, directory, accounts, settings, log } = host;
   const { queue, deployment } = host.features.get(approvalsFeature);
   /** The revision at which each request was last dealt with. */
   const handled = new LRUCache<string, number>({ max: 10_000 });
@@ -24,6 +24,8 @@ export function retakePreviewsFeature(host: Host): Feature {
     if (preview?.argsDigest === digestOf(args) || row.needs_request) return true;
     const tool = await requestedTool(row, registry, settings().name);
     if (!tool || deployment.differenceFrom(approval.deployment, tool)) return false;
+    // One approver must not read with the requester's own account by arguments of their choosing.
+    if (tool.definition.accounts || accounts.entries.has(tool.origin.name)) return true;
     if (await deployment.isKeptByAnother(approval.deployment)) return false;
     const caller = await directory.current(asked.caller);
     const checked = await tool.input.check(structuredClone(args));
