@@ -323,6 +323,21 @@ test("`approvals show` gives a file tool's diff, and the file is left as it was"
   expect(readFileSync(join(folder, "work/a.txt"), "utf8")).toBe("one\ntwo\n");
 });
 
+test("a diff does not quote a file that a rule keeps the requester from reading", async () => {
+  const folder = folderWith({
+    "toolkeep.yaml": `builtins: [file_read, file_write]
+workspace: ./work
+tool_overrides: { 'file_*': { risk: high } }
+policy: { rules: [{ name: private, tools: [file_read], when: args.path == "pay.txt", effect: deny }] }`,
+    "work/pay.txt": "salaries\n",
+    "work/a.txt": "one\n",
+  });
+  const gateway = await startGateway({ config: join(folder, "toolkeep.yaml") });
+  const write = (path) => previewOf(gateway, "file_write", { path, content: "" });
+  expect((await write("pay.txt")).error).toBe("The rule private denies reading pay.txt.");
+  expect((await write("a.txt")).diff).toContain("-one");
+});
+
 test("the support tools show the record that they would change", async () => {
   const url = join(folderWith(), "helpdesk.db");
   const helpdesk = await openSqlHelpdesk(url);

@@ -1,6 +1,10 @@
 import type { ToolContext } from "../../../model/context.ts";
+import { ToolError } from "../../../model/errors.ts";
 import { type PreviewResult, previewSeconds } from "../../../model/preview.ts";
+import type { Principal } from "../../../model/principal.ts";
+import type { Tool } from "../../../model/tool.ts";
 import type { CallContext } from "../../../pipeline/call.ts";
+import { decide } from "../../../policy/decide.ts";
 import { maskValue } from "../../../policy/masks/masks.ts";
 import { unifiedDiff } from "../unified-diff.ts";
 
@@ -11,9 +15,11 @@ export async function fileDiff(
   after: string,
   ctx: ToolContext,
 ): Promise<PreviewResult> {
-  if (before === after) return `${path} would not change.`;
   const { invocation, view } = (ctx as CallContext).running;
-  const tools = [invocation.tool, view.catalogue.find("file_read") ?? []].flat();
+  const reader = view.catalogue.find("file_read");
+  if (reader && before !== undefined) requireReadable(reader, path, invocation.caller);
+  if (before === after) return `${path} would not change.`;
+  const tools = [invocation.tool, reader ?? []].flat();
   // The texts are masked whole, since a hunk may hold only the middle of a private key.
   const masked = (text: string): string => tools.reduce((partly, tool) => maskValue(tool, undefined, partly), text);
   const names = [before === undefined ? "/dev/null" : `a/${path}`, `b/${path}`] as const;
@@ -21,4 +27,11 @@ export async function fileDiff(
   const diff = await unifiedDiff(masked(before ?? ""), masked(after), options);
   if (diff) return { diff };
   return before === undefined ? `${path} would be created, empty.` : `Only masked text in ${path} would change.`;
+}
+
+/** A diff quotes the file, and the requester may be its approver, so a rule that denies reading the file holds for it too. */
+function requireReadable(reader: Tool, path: string, caller: Principal): void {
+  const call = { caller, args: { path, start_line: 1 }, now: new Date() };
+  const { effect, rule } = decide({ tier: "admin" }, reader, call);
+  if (effect === "deny" && rule) throw new ToolError("FORBIDDEN", `The rule ${rule} denies reading ${path}.`);
 }
