@@ -44,6 +44,7 @@ describe("inference", () => {
     ["drive.share", { with: text, group: text, domain: text }, ["with", "group", "domain"]],
     ["users.invite", { team: text, mail: text }, ["mail"]],
     ["add_user_to_project", { user: text, project: text }, ["user"]],
+    ["projects.add_item_for_user", { username: text }, []],
     ["form.submit", { website: text }, ["website"]],
     ["leave.book", { start: text, to: text }, []],
     ["team.add_member", { team: text, username: text, role: text }, ["username"]],

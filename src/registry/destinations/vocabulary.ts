@@ -30,9 +30,7 @@ const sending = words("send forward notify mail sms dm dial publish pay payment 
 const posting = words("post reply upload");
 const granting = words("share invite invitation grant delegate");
 const joining = words("add put set assign join");
-const groups = words(
-  "member membership collaborator access permission role team group channel org organization project workspace",
-);
+const groups = words("member membership collaborator access permission role team group channel org organization");
 const reading = words("get list search find read lookup query fetch check count describe");
 const removing = words("delete remove revoke cancel block unblock unshare unsubscribe");
 const changing = words("create update edit upsert save write");
@@ -82,11 +80,12 @@ export function actOf(toolName: string, method: string | undefined): Act {
   const posts = named.includes("message") && named.some((word) => /^(post|create|add|schedule|direct)$/.test(word));
   // As in `message_user` or `email_report`.
   const isMessageVerb = verb === undefined && /(^|\.)(message|email)[_A-Z-]/.test(toolName);
+  const addsUser = /\b(add|assign) user to\b/.test(named.join(" "));
   const looksOrRemoves = verb !== undefined && (reading.has(verb) || removing.has(verb));
   const alsoGives = named.includes("send") || named.includes("and") || named.includes("or");
   return {
     sends: has(sending) || posts || isMessageVerb,
-    grants: has(granting) || ((has(joining) || method === "PUT") && has(groups)),
+    grants: has(granting) || addsUser || ((has(joining) || method === "PUT") && has(groups)),
     moves: has(moving),
     words: named,
     isDelete: method === "DELETE",
