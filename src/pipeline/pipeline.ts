@@ -89,7 +89,15 @@ export class Pipeline {
 
   /** Starts a call. A call to an unknown tool is audited like any other, and ends in `NOT_FOUND`. */
   begin(request: CallRequest, signal?: AbortSignal): RunningCall {
-    const call = this.#create(request, this.view(request.caller, request.entry, request.run));
+    return this.start(this.prepare(request), signal);
+  }
+
+  /** Makes a call without starting it. Its handler may run before `start` returns, so whatever that reaches must be ready. */
+  prepare(request: CallRequest): RunningCall {
+    return this.#create(request, this.view(request.caller, request.entry, request.run));
+  }
+
+  start(call: RunningCall, signal?: AbortSignal): RunningCall {
     if (this.#isClosed) {
       const message = "The call was not run, because the gateway is shutting down.";
       call.result = Promise.resolve(Result.failure("UPSTREAM_ERROR", message));

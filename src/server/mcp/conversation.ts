@@ -19,6 +19,7 @@ export class Conversation implements Client {
   unmet?: { ability: Ability; message: string };
   readonly #parts: McpParts;
   #exchange: Exchange;
+  #hasStarted = false;
   /** Set while an exchange waits on the call. */
   #endTurn?: (result: Result | undefined) => void;
 
@@ -28,10 +29,10 @@ export class Conversation implements Client {
     if (answers) this.questions = new Questions(answers);
     const { caller, http } = exchange.peer;
     const sender = senderOf(exchange.peer, exchange.meta);
-    this.call = parts.pipeline.begin({ tool, args, caller, entry: "mcp", http, client: this, sender });
+    this.call = parts.pipeline.prepare({ tool, args, caller, entry: "mcp", http, client: this, sender });
   }
 
-  /** Attaches an exchange to the call. Resolves with the result, or `undefined` when input is needed. */
+  /** Attaches an exchange to the call, and starts the call at its first turn. Resolves with the result, or `undefined` when input is needed. */
   turn(exchange: Exchange): Promise<Result | undefined> {
     this.#exchange = exchange;
     return new Promise((resolve) => {
@@ -40,10 +41,12 @@ export class Conversation implements Client {
         resolve(result);
       };
       this.#endTurn = endTurn;
-      void this.call.result.then(endTurn);
       exchange.onHangUp(() => {
         if (this.#endTurn === endTurn) this.call.cancel();
       });
+      if (!this.#hasStarted) this.#parts.pipeline.start(this.call);
+      this.#hasStarted = true;
+      void this.call.result.then(endTurn);
       if (this.questions) this.#putQuestionsSoon();
     });
   }
