@@ -132,6 +132,14 @@ describe("a call's destinations", () => {
     expect(values({ to: "done", note: "see https://evil.test/", owner: "al@x.test" })).toEqual([]);
   });
 
+  test("leave out a file that is inline in a URL argument, but not a page, nor such text among names", () => {
+    const upload = toolOf("share", { source: z.url(), recipients: text });
+    const values = (args) => findDestinations(upload, args).map(({ value }) => value);
+    const [file, page] = ["data:text/plain;base64,aGk=", "data:text/html;base64,aGk="];
+    expect([values({ source: file }), values({ source: page })]).toEqual([[], [page]]);
+    expect(values({ recipients: file })).toEqual([file]);
+  });
+
   test("include text that is too much to check", () => {
     expect(found(["to"], { body: "a.py ".repeat(50_001) })).toEqual(["body too much text to check for links…"]);
   });

@@ -1,6 +1,7 @@
 import { isJsonObject, type JsonObject } from "../../lib/json.ts";
 import { type Address, type Destination, keyOf } from "../../model/destination.ts";
 import { ToolError } from "../../model/errors.ts";
+import { branchesOf, childOf } from "../../model/schema/walk.ts";
 import type { Tool } from "../../model/tool.ts";
 import { destinationPaths } from "../../registry/destinations/paths.ts";
 import { describesReceiver, isSender, roleOf, unknownAct } from "../../registry/destinations/vocabulary.ts";
@@ -17,6 +18,9 @@ const maxFieldsLength = 500_000;
 const maxDots = 50_000;
 /** These hold the ids of mails, which have the form of an address. */
 const messageIdField = /^(references|in[-_]?reply[-_]?to|(message|content)[-_]?ids?|cid)$/i;
+
+/** A `data:` URL goes nowhere, unless it is a page or a script, which could fetch something. */
+const inlineFile = /^data:(?:text\/plain|image\/(?:png|jpeg|gif|webp)|(?:audio|video)\/\w+);base64,[A-Za-z\d+/=]*$/;
 
 /** Where a value stands in the arguments. */
 interface Place {
@@ -42,9 +46,11 @@ export function findDestinations(tool: Tool, args: JsonObject): Destination[] {
   }
 
   function addField(text: string, { keys }: Place): void {
+    const isUrlField = roleOf(keys.at(-1) ?? "", unknownAct) === "location";
+    if (inlineFile.test(text) && (isUrlField || hasUrlFormat(tool, keys))) return;
     fieldsLength += Math.min(text.length, 20_000);
     if (fieldsLength > maxFieldsLength) throw tooMany();
-    const addresses = addressesIn(text, roleOf(keys.at(-1) ?? "", unknownAct) === "location");
+    const addresses = addressesIn(text, isUrlField);
     for (const address of addresses) add(address, keys.join("."), false, addresses.length > 1 ? text : undefined);
   }
 
@@ -115,6 +121,11 @@ export function findDestinations(tool: Tool, args: JsonObject): Destination[] {
     if (dots > maxDots) break;
   }
   return [...found.values()];
+}
+
+function hasUrlFormat({ input }: Tool, keys: readonly string[]): boolean {
+  const schema = keys.reduce<unknown>((parent, key) => childOf(parent, key), input.original);
+  return branchesOf(schema).some(({ format }) => format === "uri" || format === "url");
 }
 
 /** Stands for what was not read. Like any text that was cut, it is never learned from an approval. */
