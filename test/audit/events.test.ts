@@ -3,6 +3,7 @@ import { dirname, join } from "node:path";
 import { expect, test } from "vitest";
 import { program } from "../../src/cli/program.ts";
 import { EventLog } from "../../src/features/audit/events.ts";
+import { KnownDestinations } from "../../src/features/destinations/known.ts";
 import { coreOf } from "../../src/gateway/gateway.ts";
 import { OAuthGrants } from "../../src/identity/oauth/grants.ts";
 import { api as adminApi } from "../../src/server/admin/api.ts";
@@ -10,15 +11,18 @@ import { libraryActor } from "../../src/store/events.ts";
 import { bearer, serveAdmin } from "../admin/support.ts";
 import { toolkeep, toolkeepJson } from "../support/cli.ts";
 import { trailOf } from "../support/features.ts";
-import { folderWith } from "../support/gateway.ts";
+import { folderWith, serveHttp } from "../support/gateway.ts";
 import { plainServer } from "../upstream/support.ts";
 
 const secret = "a-secret-that-no-row-may-hold";
 const roles = { boss: { members: ["boss@example.com"], tier: "read", can: ["approve", "audit", "manage"] } };
 
 async function serveAudited() {
+  const { url } = await serveHttp((_request, response) => response.end());
+  const crm = { name: "crm", spec: "crm.json", base_url: url, per_user: { fields: { token: { label: "Key" } } } };
   const admin = await serveAdmin({
-    yaml: `roles: ${JSON.stringify(roles)}\n`,
+    yaml: `roles: ${JSON.stringify(roles)}\napis: [${JSON.stringify(crm)}]\n`,
+    files: { "crm.json": JSON.stringify({ openapi: "3.0.0", paths: { "/me": { get: { operationId: "me" } } } }) },
     auth: { oauthServer: true },
     server: { publicUrl: "http://localhost:7337" },
   });
@@ -30,11 +34,17 @@ async function serveAudited() {
     await act();
     return (await all()).filter(({ id, via }) => !known.includes(id) && via !== "gateway").reverse();
   }
-  return { ...admin, core, all, eventsOf, folder: dirname(admin.config) };
+  async function knownDestination() {
+    const known = new KnownDestinations(core.store);
+    const learned = [{ key: "email:books@example.org", value: "books@example.org" }];
+    await known.learn({ kind: "token", id: "bot", tier: "read" }, learned, "approved", "mail.send", 60_000);
+    return (await known.list()).destinations[0].id;
+  }
+  return { ...admin, knownDestination, core, all, eventsOf, folder: dirname(admin.config) };
 }
 
 test("every writing route of the admin API records its act, and no secret", async () => {
-  const { gateway, core, api, signIn, all, eventsOf } = await serveAudited();
+  const { gateway, core, api, signIn, all, eventsOf, knownDestination } = await serveAudited();
   const { token } = await gateway.tokens.create({ name: "boss", operator: true, owner: "boss@example.com" });
   const routes = await adminApi({ ...core, host: "127.0.0.1", closing: new AbortController().signal });
   const untried = new Set(
@@ -45,7 +55,9 @@ test("every writing route of the admin API records its act, and no secret", asyn
   const secrets = [secret, token];
   async function act(route, action, { id = "", body = undefined } = {}) {
     let answer;
-    const events = await eventsOf(async () => (answer = await api(route.replace(/:\w+/, id), body, bearer(token))));
+    const events = await eventsOf(
+      async () => (answer = await api(route.replace(/:[\w:/]*:\w+|:\w+/, id), body, bearer(token))),
+    );
     expect([route, answer.status < 300, events], answer.text).toMatchObject([
       route,
       true,
@@ -80,6 +92,15 @@ test("every writing route of the admin API records its act, and no secret", asyn
   });
   const { grant_id } = await gateway.approvals.approve(await gateway.ask({ amount: 6 }), { grant: { forSeconds: 60 } });
   await act("DELETE grants/:id", "grant.revoke", { id: grant_id });
+  await act("DELETE destinations/:id", "destination.forget", { id: await knownDestination() });
+  for (const [route, id] of [
+    ["DELETE me/connections/:source", "crm"],
+    ["DELETE connections/:source/:personId", `crm/${boss.id}`],
+  ]) {
+    await act("PUT me/connections/:source", "connection.set", { id: "crm", body: { fields: { token: secret } } });
+    await act(route, "connection.revoke", { id });
+  }
+  await act("PUT policy", "policy.set", { body: { yaml: "- { name: closed, tools: [crm.me], effect: deny }" } });
   await act("PATCH overrides/:pattern", "override.set", { id: "refund", body: { tier: "admin" } });
   await act("DELETE overrides/:pattern", "override.remove", { id: "refund" });
   const { url } = await gateway.listen(0);
@@ -95,26 +116,32 @@ test("every writing route of the admin API records its act, and no secret", asyn
   ]);
   for (const route of ["POST session", "DELETE session"]) untried.delete(route);
 
-  // A trial of a tool is in the trail of calls.
-  expect([...untried]).toEqual(["POST tools/:name/call"]);
+  // A trial of a tool is in the trail of calls, and the others change nothing.
+  expect([...untried].sort()).toEqual([
+    "POST me/connections/:source/test",
+    "POST policy/check",
+    "POST policy/replay",
+    "POST tools/:name/call",
+  ]);
   const text = JSON.stringify(await all());
   expect(secrets.filter((each) => text.includes(each))).toEqual([]);
 }, 60_000);
 
 /** The commands that change nothing, or only make calls, which have a trail of their own. */
-const notAdministrative = /^(init|serve|connect|doctor|call|agent \w+|mcp serve|\w+ (list|show|export))$/;
+const notAdministrative = /^(init|serve|connect|doctor|call|(agent|policy) \w+|mcp serve|\w+ (list|show|export))$/;
 /** Their own tests check their events. */
 const testedElsewhere = ["mcp login", "store rotate-key"];
 
 test("every administrative command records its act, and no secret", async () => {
-  const { gateway, folder, all, eventsOf } = await serveAudited();
+  const { gateway, folder, all, eventsOf, knownDestination } = await serveAudited();
   const untried = new Set(
     program().commands.flatMap((top) =>
       top.commands.length > 0 ? top.commands.map((sub) => `${top.name()} ${sub.name()}`) : top.name(),
     ),
   );
+  const input = JSON.stringify({ token: secret });
   async function act(command, action, ...args) {
-    const events = await eventsOf(() => toolkeep(folder, [...command.split(" "), ...args], { reject: true }));
+    const events = await eventsOf(() => toolkeep(folder, [...command.split(" "), ...args], { reject: true, input }));
     expect([command, events.at(-1)]).toMatchObject([
       command,
       { action, actor: expect.stringMatching(/@terminal$/), via: "cli" },
@@ -139,6 +166,9 @@ test("every administrative command records its act, and no secret", async () => 
     grant: { forSeconds: 600 },
   });
   await act("grants revoke", "grant.revoke", grant_id);
+  await act("connections set", "connection.set", "crm", "--user", "boss@example.com");
+  await act("connections revoke", "connection.revoke", "crm", "--user", "boss@example.com");
+  await act("destinations forget", "destination.forget", await knownDestination());
   await act("store backup", "store.backup", "backup.db");
   await act("store copy", "store.copy", "copy.db");
   appendFileSync(join(folder, "habits.json"), "{}");
