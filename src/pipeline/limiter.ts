@@ -12,18 +12,17 @@ type Take = (key: string) => MaybePromise<number>;
 
 /** Counts in the store where replicas share one, else within this process. */
 export function limiterOn({ countCalls }: Pick<Database, "countCalls">): Limiter {
-  const takes = new Map<string, Take>();
-  return {
-    take(key, limit) {
-      const kind = `${limit.calls}/${limit.perSeconds}`;
-      let take = takes.get(kind);
-      if (!take) {
-        take = countCalls ? inStore(countCalls, limit) : inProcess(limit);
-        takes.set(kind, take);
-      }
-      return take(key);
-    },
-  };
+  /** Equal limits share their windows, so that a reload resets no count. */
+  const byValue = new Map<string, Take>();
+  const byLimit = new WeakMap<RateLimit, Take>();
+  function takeFor(limit: RateLimit): Take {
+    const value = `${limit.calls}/${limit.perSeconds}`;
+    const take = byValue.get(value) ?? (countCalls ? inStore(countCalls, limit) : inProcess(limit));
+    byValue.set(value, take);
+    byLimit.set(limit, take);
+    return take;
+  }
+  return { take: (key, limit) => (byLimit.get(limit) ?? takeFor(limit))(key) };
 }
 
 /** Windows run on the monotonic clock, so setting the time neither ends nor lengthens one. */

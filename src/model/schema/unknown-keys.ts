@@ -22,7 +22,8 @@ export function unknownKeys(sent: unknown, validated: unknown, root: JsonSchema)
       const isKept = typeof kept === "object" && kept !== null && Object.hasOwn(kept, key);
       if (issues.length === maxIssues) return;
       if (child === undefined) continue;
-      if (!Array.isArray(value) && (!isKept || (value === kept && path.length === 0))) {
+      const isDeclared = path.length === 0 && isJsonObject(root.properties) && Object.hasOwn(root.properties, key);
+      if (!isDeclared && !Array.isArray(value) && (!isKept || (value === kept && path.length === 0))) {
         // A dropped key may be another branch's: a union keeps what its first fitting branch names.
         if (!(isKept ? shapes().some(takes(key)) : shapes().every(takes(key)))) {
           const message = notAccepted([...new Set(shapes().flatMap(namesOf))].filter((name) => name !== key));
