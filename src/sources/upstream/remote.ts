@@ -12,7 +12,7 @@ import { messageOf } from "../../lib/errors.ts";
 import { neverSent } from "../../lib/network-errors.ts";
 import type { ToolContext } from "../../model/context.ts";
 import { ToolError } from "../../model/errors.ts";
-import { retryAfterSeconds } from "../../model/http-status.ts";
+import { verdictOn } from "../../model/http-status.ts";
 import { lostReply, reasonOf, Unreachable } from "./errors.ts";
 import { Inbox } from "./inbox.ts";
 import { withMessageLimit } from "./message-limit.ts";
@@ -92,10 +92,11 @@ function checkedFetch({ name, settings: { maxMessageBytes } }: Upstream): FetchL
     });
     const response = withMessageLimit(sent, maxMessageBytes, init?.body);
     if (response.ok || init?.method !== "POST") return response;
-    if (response.status === 429) {
-      const words = (await response.text()).slice(0, 500);
-      const wait = retryAfterSeconds(response.headers.get("retry-after"));
-      throw new ToolError("RATE_LIMITED", `${name} answered HTTP 429. ${words}`.trim(), { retryAfterSeconds: wait });
+    if (response.status === 429 || response.status === 403) {
+      const words = (await response.clone().text()).slice(0, 500);
+      const { code, ...wait } = verdictOn(response, words);
+      if (code === "RATE_LIMITED")
+        throw new ToolError(code, `${name} answered HTTP ${response.status}. ${words}`.trim(), wait);
     }
     if (new Headers(init.headers).has("mcp-session-id") && (await isSessionLost(response))) {
       await response.body?.cancel();

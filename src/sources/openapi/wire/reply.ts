@@ -6,7 +6,7 @@ import type { JsonObject } from "../../../lib/json.ts";
 import { content } from "../../../model/content.ts";
 import type { ToolContext } from "../../../model/context.ts";
 import { ToolError } from "../../../model/errors.ts";
-import { codeForStatus, retryAfterSeconds } from "../../../model/http-status.ts";
+import { verdictOn } from "../../../model/http-status.ts";
 import { isRead } from "../document/operations.ts";
 import type { RequestPlan } from "../plan/plan.ts";
 import { parseErrorBody } from "./error-body.ts";
@@ -79,12 +79,12 @@ async function failureOf(reply: Reply, plan: RequestPlan): Promise<ToolError> {
   const moved =
     status < 400 && `the operation has moved to ${headers.get("location")}, so the request was not carried out`;
   const said = moved || message;
-  const wait = retryAfterSeconds(headers.get("retry-after"));
+  const { code, ...wait } = verdictOn(reply, message);
   // A proxy that gave up does not know what the server behind it did. Cloudflare says so with 520 and 524.
   const isUnknown = !isRead(plan.method) && [502, 504, 520, 524].includes(status);
-  return new ToolError(codeForStatus(status), said ? `HTTP ${status}: ${said}` : `The API answered HTTP ${status}.`, {
+  return new ToolError(code, said ? `HTTP ${status}: ${said}` : `The API answered HTTP ${status}.`, {
     ...(detail && { detail }),
-    ...(wait && { retryAfterSeconds: wait }),
+    ...wait,
     ...(isUnknown && { outcomeUnknown: true }),
   });
 }

@@ -4,7 +4,7 @@ import { messageOf } from "../../../../lib/errors.ts";
 import { neverSent } from "../../../../lib/network-errors.ts";
 import type { ToolContext } from "../../../../model/context.ts";
 import { isToolError, ToolError } from "../../../../model/errors.ts";
-import { codeForStatus, retryAfterSeconds } from "../../../../model/http-status.ts";
+import { verdictOn } from "../../../../model/http-status.ts";
 import { version } from "../../../../package.ts";
 import type { BuiltinHost } from "../../host.ts";
 
@@ -85,8 +85,9 @@ export function expectSuccess(reply: Download): Download {
 export function statusError({ url, status, headers, type, bytes }: Download, isWrite: boolean = false): ToolError {
   const isQuotable = /json|xml|plain|^$/.test(type) && !type.includes("html");
   const quote = isQuotable ? bytes.toString("utf8", 0, 600).replace(/\s+/g, " ").trim() : "";
-  return new ToolError(codeForStatus(status), `${new URL(url).host} answered ${status}${quote ? `: ${quote}` : "."}`, {
-    ...(status === 429 && { retryAfterSeconds: retryAfterSeconds(headers.get("retry-after")) ?? 60 }),
+  const { code, retryAfterSeconds = 60 } = verdictOn({ status, headers }, quote);
+  return new ToolError(code, `${new URL(url).host} answered ${status}${quote ? `: ${quote}` : "."}`, {
+    ...(code === "RATE_LIMITED" && { retryAfterSeconds }),
     // Some servers answer a write that worked by pointing to its result.
     ...(isWrite && (status >= 500 || status === 302 || status === 303) && { outcomeUnknown: true }),
   });
