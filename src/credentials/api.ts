@@ -1,4 +1,4 @@
-import type { ApiSettings } from "../config/sections/apis.ts";
+import type { HttpSettings } from "../config/sections/apis.ts";
 import { userReferencesIn } from "../config/variables.ts";
 import { tokenPrefix } from "../identity/tokens.ts";
 import type { Egress } from "../isolation/egress/egress.ts";
@@ -15,8 +15,8 @@ const secretName = /key(?!word)|token|secret|auth(?!ors?\b)|pass|(?<![a-z])sig|s
 /** Checks the length too, since other services use the same prefix. */
 export const toolkeepToken: RegExp = new RegExp(`${tokenPrefix}[\\w-]{43}`);
 
-/** The credentials of an `apis:` entry. A forwarded header wins over an OAuth token, and that over a configured header. */
-export class ApiCredentials implements CredentialProvider {
+/** The credentials of a REST or GraphQL API. A forwarded header wins over an OAuth token, and that over a configured header. */
+export class ApiCredentials<Entry extends HttpSettings = HttpSettings> implements CredentialProvider {
   /** The shared values. With `per_user`, they load the API's document, and calls use `personal`. */
   readonly headers: Headers;
   readonly query: ReadonlyMap<string, string>;
@@ -24,12 +24,12 @@ export class ApiCredentials implements CredentialProvider {
   readonly forwarded: readonly [string, string][];
   /** People's own accounts, once `locate` has said where the API is. */
   personal?: SourceAccounts;
-  readonly settings: ApiSettings;
+  readonly settings: Entry;
   readonly #oauth?: CredentialProvider;
   readonly #secrets: Secrets;
   readonly #accounts?: Accounts;
 
-  constructor(settings: ApiSettings, egress: Egress, secrets: Secrets, accounts?: Accounts) {
+  constructor(settings: Entry, egress: Egress, secrets: Secrets, accounts?: Accounts) {
     const { headers, query, basic, oauth, forwardHeaders } = settings;
     const isShared = (value: string): boolean => value !== "" && userReferencesIn(value).length === 0;
     this.settings = settings;

@@ -3,7 +3,7 @@ import { httpUrl, optionalParts, path, plainFields, rateLimitField, seconds, sec
 import { isCredentialName } from "../server-credentials.ts";
 import { type Problem, perUserField, perUserProblems, setsAuthorization, sharedMessage } from "./per-user.ts";
 
-const oneOrMore = z.union([z.array(z.string()).min(1), z.string()]);
+export const oneOrMore = z.union([z.array(z.string()).min(1), z.string()]);
 const headerName = z
   .string()
   .regex(/^[\w!#$%&'*+.^`|~-]+$/, "is not a header's name")
@@ -46,22 +46,8 @@ const oauth = z.strictObject({
     .describe("Whether the id and secret go in the `Authorization` header or in the form."),
 });
 
-const fields = z.strictObject({
-  name: sourceName().describe("Its tools are `<name>.<operation>`."),
-  spec: path().describe("The OpenAPI or Swagger document: a path or a URL."),
-  specRoot: path().optional().describe("The folder whose files the document may refer to. Default: its own."),
-  baseUrl: webUrl
-    .refine((url) => !url.includes("?"), "must hold no query; put it under `query`")
-    .optional()
-    .describe("Where the API is, in place of what the document says. With no path, the document's is kept."),
-  basePath: z.string().startsWith("/").optional().describe("The prefix of every path; `/` for none."),
-  serverVariables: z.record(z.string(), z.string()).default({}).describe("Values for the server URL's variables."),
-  otherOrigins: z
-    .array(webUrl)
-    .default([])
-    .describe("Further origins that operations name as their server, and that get the credentials too."),
-  include: operationRules.optional().describe("Only the operations that match one of these."),
-  exclude: operationRules.default([]).describe("None of the operations that match one of these."),
+/** How requests are sent, to a REST or a GraphQL API. */
+export const httpFields = {
   headers: z.record(headerName, headerValue).default({}).describe("Sent with every request."),
   query: z.record(z.string(), z.string()).default({}).describe("Added to every request's query, such as a key."),
   basic: z
@@ -80,27 +66,52 @@ const fields = z.strictObject({
   retries: z.int().min(0).max(5).default(2).describe("How often a read is tried again. A write never is."),
   timeoutSeconds: seconds().optional().describe("The deadline of each of its tools. Default 30."),
   rateLimit: rateLimitField.optional().describe("The limit of each of its tools, for each caller."),
+};
+
+export const endpointUrl = webUrl.refine((url) => !url.includes("?"), "must hold no query; put it under `query`");
+
+const fields = z.strictObject({
+  name: sourceName().describe("Its tools are `<name>.<operation>`."),
+  spec: path().describe("The OpenAPI or Swagger document: a path or a URL."),
+  specRoot: path().optional().describe("The folder whose files the document may refer to. Default: its own."),
+  baseUrl: endpointUrl
+    .optional()
+    .describe("Where the API is, in place of what the document says. With no path, the document's is kept."),
+  basePath: z.string().startsWith("/").optional().describe("The prefix of every path; `/` for none."),
+  serverVariables: z.record(z.string(), z.string()).default({}).describe("Values for the server URL's variables."),
+  otherOrigins: z
+    .array(webUrl)
+    .default([])
+    .describe("Further origins that operations name as their server, and that get the credentials too."),
+  include: operationRules.optional().describe("Only the operations that match one of these."),
+  exclude: operationRules.default([]).describe("None of the operations that match one of these."),
+  ...httpFields,
 });
 
 export type ApiSettings = z.output<typeof fields>;
 
-export const apiEntry = fields
-  .check(({ value, issues }) => {
-    for (const [key, message] of problemsOf(value)) issues.push({ code: "custom", input: value, path: key, message });
-  })
-  .register(optionalParts);
+/** An entry of `apis` or of `graphql`. */
+export type HttpSettings = ApiSettings | (Pick<ApiSettings, "name" | keyof typeof httpFields> & { url: string });
+
+export function checkCredentials({ value, issues }: z.core.ParsePayload<HttpSettings>): void {
+  for (const [key, message] of problemsOf(value)) issues.push({ code: "custom", input: value, path: key, message });
+}
+
+export const apiEntry = fields.check(checkCredentials).register(optionalParts);
 
 export const apiSections = {
   apis: z.array(apiEntry).default([]).describe("REST APIs whose operations become tools."),
 };
 
 /** The origins in the config. Unlike those that only a document names, they may be private. */
-export function configuredOrigins({ spec, baseUrl, otherOrigins }: ApiSettings): string[] {
+export function configuredOrigins(api: HttpSettings): string[] {
+  if ("url" in api) return [new URL(api.url).origin];
+  const { spec, baseUrl, otherOrigins } = api;
   const home = baseUrl ?? (/^https?:/i.test(spec) ? spec : []);
   return [home, otherOrigins].flat().flatMap((url) => URL.parse(url)?.origin ?? []);
 }
 
-function* problemsOf(api: ApiSettings): Generator<Problem> {
+function* problemsOf(api: HttpSettings): Generator<Problem> {
   yield* perUserProblems(api, "api");
   const { perUser, oauth, forwardHeaders, headers } = api;
   if (!perUser) return;

@@ -1,5 +1,5 @@
 import { setMaxListeners } from "node:events";
-import { type ApiSettings, configuredOrigins } from "../../config/sections/apis.ts";
+import { type ApiSettings, configuredOrigins, type HttpSettings } from "../../config/sections/apis.ts";
 import type { McpServerSettings } from "../../config/sections/mcp-servers.ts";
 import type { Settings } from "../../config/settings.ts";
 import { type Egress, outsideEgress } from "../../isolation/egress/egress.ts";
@@ -51,7 +51,7 @@ export class Accounts implements ServerAccounts {
   }
 
   /** `origin` is where the API has turned out to be. */
-  ofApi(settings: ApiSettings, origin: string): ConfiguredAccounts | undefined {
+  ofApi(settings: HttpSettings, origin: string): ConfiguredAccounts | undefined {
     const { name, perUser } = settings;
     if (!perUser) return undefined;
     this.#documentOrigins.set(name, origin);

@@ -58,7 +58,7 @@ function draft(spec: string, folder: string, document: ApiDocument, egress: Egre
   const baseUrl = (origin ?? guessedOrigin) + prefix.replace(/%7B(.*?)%7D/g, "$1");
   const settings = apiEntry.parse({ name, spec, baseUrl });
   const converted = convertDocument(conversionSettings(new ApiCredentials(settings, egress, new Secrets())), document);
-  const scheme = bestScheme(schemesIn(root));
+  const scheme = bestScheme(schemesIn(document));
   const { variables, ...credentials } = scheme ? credentialsFor(scheme, stem, baseUrl) : { variables: [] };
   const { tools, skipped } = converted;
   const local = relative(folder, spec).replaceAll(sep, "/");

@@ -6,7 +6,7 @@ import { documentServer, operationServer, type Server } from "./document/servers
 import { distinctNames, documentNames, namesBefore } from "./names.ts";
 import { type Packed, pack } from "./packed.ts";
 import type { Named } from "./plan/argument-names.ts";
-import { reserving } from "./plan/parameters.ts";
+import { reserving, routeOf } from "./plan/parameters.ts";
 import type { PlanData } from "./plan/plan.ts";
 import { planOperations, type Summary } from "./planning.ts";
 import { type Rules, Selection } from "./selection.ts";
@@ -69,7 +69,7 @@ export function convertDocument(settings: ConversionSettings, document: ApiDocum
     const warnings = operations.length > 0 ? [] : ["the document has no operations"];
     return selection.finish<ConvertedOperation>({ tools: [], skipped: errors, warnings }, allNames);
   }
-  const keys = schemesIn(root).flatMap((one) => (one.type === "key" ? { place: one.place, name: one.name } : []));
+  const keys = schemesIn(document).flatMap((one) => (one.type === "key" ? { place: one.place, name: one.name } : []));
   const isReserved = reserving([...keys, ...configured]);
   const { planned, definitions, skipped, warnings } = planOperations(document, chosen, isReserved);
   const tools = planned.map(({ operation, choice, summary }) => ({
@@ -81,7 +81,7 @@ export function convertDocument(settings: ConversionSettings, document: ApiDocum
   const requests = {
     server: documentServer(root, url, serverVariables),
     keys,
-    routes: operations.map(({ method, path }) => ({ method, path })),
+    routes: operations.map((operation) => routeOf(operation, references)),
     probePath: probeAmong([...chosen.keys()])?.path,
     plans: pack(plans, references.budget),
     definitionKeys: [...definitions.keys()],

@@ -1,4 +1,4 @@
-import type { ApiSettings } from "../../config/sections/apis.ts";
+import type { HttpSettings } from "../../config/sections/apis.ts";
 import { type ApiCredentials, cookiesIn } from "../../credentials/api.ts";
 import type { Credential } from "../../credentials/provider.ts";
 import type { Named } from "./plan/argument-names.ts";
@@ -17,7 +17,7 @@ export function configuredParameters(credentials: ApiCredentials): Named[] {
 }
 
 /** With `per_user`, the settings that hold a person's values are reserved too. */
-function personalNames({ headers, query }: ApiSettings): Pick<ApiCredentials, "headers" | "query"> {
+function personalNames({ headers, query }: HttpSettings): Pick<ApiCredentials, "headers" | "query"> {
   return { headers: new Headers({ ...headers, authorization: "" }), query: new Map(Object.entries(query)) };
 }
 

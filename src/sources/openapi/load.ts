@@ -1,6 +1,6 @@
 import { type ApiSettings, configuredOrigins } from "../../config/sections/apis.ts";
 import type { ApiCredentials } from "../../credentials/api.ts";
-import type { Egress, EgressScope } from "../../isolation/egress/egress.ts";
+import type { EgressScope } from "../../isolation/egress/egress.ts";
 import { takeTurn } from "../../lib/take-turns.ts";
 import type { Fetch } from "../../model/context.ts";
 import type { ConversionCache } from "./cache.ts";
@@ -9,19 +9,15 @@ import { configuredParameters, withCredential } from "./credentials.ts";
 import { destinations } from "./destination.ts";
 import { DocumentFiles, isRemote } from "./document/files.ts";
 import type { Loaded } from "./document/load.ts";
+import type { LoadParts } from "./http-source.ts";
 import { unpacker } from "./packed.ts";
 import { reserving } from "./plan/parameters.ts";
 import { resolverOf } from "./plan/schemas.ts";
 import type { Reachability } from "./reachability.ts";
 import { type Converted, ToolBuilder } from "./tools.ts";
 
-export interface LoadOptions {
-  readonly egress: Egress;
-  readonly credentials: ApiCredentials;
-  readonly reachability: Reachability;
+export interface LoadOptions extends LoadParts<ApiSettings> {
   readonly cache: ConversionCache;
-  readonly maxBytes: number;
-  readonly signal: AbortSignal;
 }
 
 const toolsPerTurn = 200;
@@ -40,7 +36,7 @@ export async function loadApi(settings: ApiSettings, options: LoadOptions): Prom
   return { result: await toolsOf(result, files.url, credentials, reachability), isComplete };
 }
 
-export function conversionSettings(credentials: ApiCredentials): ConversionSettings {
+export function conversionSettings(credentials: ApiCredentials<ApiSettings>): ConversionSettings {
   const { name, include, exclude, serverVariables } = credentials.settings;
   return { name, include, exclude, serverVariables, configured: configuredParameters(credentials) };
 }
@@ -65,7 +61,7 @@ async function conversionOf(
 export async function toolsOf(
   { requests, tools: operations, ...rest }: ConvertedDocument,
   url: string,
-  credentials: ApiCredentials,
+  credentials: ApiCredentials<ApiSettings>,
   reachability?: Reachability,
 ): Promise<Converted> {
   if (!requests) return { ...rest, tools: [] };
@@ -86,8 +82,8 @@ export async function toolsOf(
     builder.add(operation, choice, destinationOf(operation.server), () => ({ ...planAt(place), schemas }));
     if ((place + 1) % toolsPerTurn === 0) await takeTurn();
   }
-  const probeUrl = settings.perUser && probePath ? destinationOf().base + probePath : undefined;
-  return { ...rest, tools: builder.tools, skipped: [...rest.skipped, ...builder.skipped], probeUrl };
+  const probe = settings.perUser && probePath ? { url: destinationOf().base + probePath } : undefined;
+  return { ...rest, tools: builder.tools, skipped: [...rest.skipped, ...builder.skipped], probe };
 }
 
 /** Retries with the credentials, since many APIs protect their own document. */

@@ -5,23 +5,32 @@ import { withCredential } from "./credentials.ts";
 
 const timeoutMs = 15_000;
 
-/** Sends a GET as the person, and says how the API answered. Rejects unless it succeeded. */
+/** A request that changes nothing: a GET, or a POST of this JSON. */
+export interface Probe {
+  readonly url: string;
+  readonly json?: string;
+}
+
+/** Sends a probe as the person, and says how the API answered. Rejects unless it succeeded. */
 export async function probe(
-  url: URL,
+  { url: address, json: body }: Probe,
   accounts: SourceAccounts,
   personId: string,
   scopeUntil: (signal: AbortSignal) => EgressScope,
 ): Promise<string> {
+  const url = new URL(address);
+  const method = body ? "POST" : "GET";
   const { fetch } = scopeUntil(AbortSignal.timeout(timeoutMs));
   const response = await accounts.send(personId, (account) => {
     const { headers, search } = withCredential(
       { headers: { "user-agent": `toolkeep/${version}` }, query: [] },
       account,
     );
-    return fetch(url.href + (search && `?${search}`), { headers, redirect: "manual" });
+    if (body) headers.set("content-type", "application/json");
+    return fetch(url.href + (search && `?${search}`), { method, body, headers, redirect: "manual" });
   });
   await response.body?.cancel();
-  const answer = `${url.host} answered GET ${url.pathname} with HTTP ${response.status}.`;
+  const answer = `${url.host} answered ${method} ${url.pathname} with HTTP ${response.status}.`;
   if (response.ok) return answer;
   throw new Error(answer);
 }

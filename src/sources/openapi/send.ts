@@ -56,7 +56,7 @@ export function sender(
       (error: unknown) => {
         if (ctx.signal.reason?.code === "TIMEOUT") reachability?.record(base, `${url.host} did not answer in time.`);
         if (isToolError(error) || ctx.signal.aborted) throw error;
-        const failure = new ConnectionError(url, error, !isRead(method));
+        const failure = new ConnectionError(url, error, writes(request));
         reachability?.record(base, failure.message);
         throw failure;
       },
@@ -67,7 +67,7 @@ export function sender(
   }
 
   return async (request, ctx) => {
-    const allowed = isRead(request.method) ? retries : 0;
+    const allowed = writes(request) ? 0 : retries;
     for (let tries = 0; ; tries++) {
       try {
         const { response, isStale } = await attempt(request, ctx);
@@ -80,6 +80,10 @@ export function sender(
       await sleep(100 * 2 ** tries * (0.5 + Math.random()), undefined, { signal: ctx.signal });
     }
   };
+}
+
+function writes({ method, onlyReads }: WireRequest): boolean {
+  return !onlyReads && !isRead(method);
 }
 
 /** Follows redirects within one origin. `fetch` would turn a redirected POST into a GET, and report that one's outcome. */

@@ -1,104 +1,11 @@
-import { type ApiSettings, configuredOrigins } from "../../config/sections/apis.ts";
-import type { Settings } from "../../config/settings.ts";
-import type { Accounts } from "../../credentials/accounts/accounts.ts";
-import { ApiCredentials } from "../../credentials/api.ts";
-import type { Egress, EgressScope } from "../../isolation/egress/egress.ts";
-import { messageOf } from "../../lib/errors.ts";
-import type { Source, SourceEvents, SourceHealth } from "../../model/source.ts";
-import type { Project } from "../../project.ts";
+import type { ApiSettings } from "../../config/sections/apis.ts";
+import type { Source } from "../../model/source.ts";
 import { ConversionCache } from "./cache.ts";
-import { TooComplexError } from "./document/budget.ts";
+import { type ApiContext, httpSource } from "./http-source.ts";
 import { loadApi } from "./load.ts";
-import { probe } from "./probe.ts";
-import { Reachability } from "./reachability.ts";
-import { report } from "./report.ts";
 
-export interface ApiContext extends Pick<Project, "config" | "store" | "log" | "secrets"> {
-  readonly egress: Egress;
-  readonly accounts: Accounts;
-  readonly limits: Pick<Settings["limits"], "documentBytes">;
-}
-
-const firstWaitMs = 1000;
-const maxWaitMs = 60_000;
-
-/** The source for one `apis:` entry. Loading its document is retried with back-off. */
+/** The source for one `apis:` entry. */
 export function apiSource(settings: ApiSettings, context: ApiContext): Source {
-  const { egress, accounts, limits, log, secrets } = context;
-  const { name, rateLimit } = settings;
-  const credentials = new ApiCredentials(settings, egress, secrets, accounts);
-  const reachability = new Reachability();
   const cache = new ConversionCache(context);
-  const closing = new AbortController();
-  let health: SourceHealth = { state: "starting" };
-  let timer: NodeJS.Timeout | undefined;
-  let detachProbe: (() => void) | undefined;
-
-  /** Returns false if loading should be retried. */
-  async function attempt(events: SourceEvents): Promise<boolean> {
-    try {
-      const options = {
-        egress,
-        credentials,
-        reachability,
-        cache,
-        maxBytes: limits.documentBytes,
-        signal: closing.signal,
-      };
-      const { result, isComplete } = await loadApi(settings, options);
-      if (result.problem) {
-        events.offer([], result.omitted);
-        fail(result.problem);
-        return isComplete;
-      }
-      const { message, lines } = report(result);
-      if (health.state === "failing") log.info(`${name} now gives ${result.tools.length} tools.`);
-      if (health.state !== "ready" || health.message !== message) {
-        for (const line of lines) log.warn(`${name}: ${line}.`);
-        events.offer(result.tools, result.omitted);
-        attachProbe(result.probeUrl);
-      }
-      health = { state: "ready", message };
-      return isComplete;
-    } catch (error) {
-      if (health.state === "ready" || closing.signal.aborted) return false;
-      fail(messageOf(error));
-      return error instanceof TooComplexError;
-    }
-  }
-
-  function attachProbe(url: string | undefined): void {
-    const { personal } = credentials;
-    detachProbe?.();
-    if (!personal || !url) return;
-    const scopeUntil = (signal: AbortSignal): EgressScope => egress.open(configuredOrigins(settings), { signal });
-    detachProbe = personal.attach({ test: (personId) => probe(new URL(url), personal, personId, scopeUntil) });
-  }
-
-  function fail(cause: string): void {
-    const message = secrets.scrub(cause);
-    if (health.message !== message) log.error(`${name} gives no tools: ${message}`);
-    health = { state: "failing", message };
-  }
-
-  async function keepTrying(events: SourceEvents, waitMs: number): Promise<void> {
-    if ((await attempt(events)) || closing.signal.aborted) return;
-    timer = setTimeout(() => keepTrying(events, Math.min(2 * waitMs, maxWaitMs)), waitMs).unref();
-  }
-
-  return {
-    kind: "api",
-    name,
-    rateLimit,
-    start: (events) => keepTrying(events, firstWaitMs),
-    health() {
-      const known = health.state === "ready" ? reachability.health(health.message) : health;
-      return { ...known, message: known.message && secrets.scrub(known.message) };
-    },
-    async close() {
-      clearTimeout(timer);
-      detachProbe?.();
-      closing.abort();
-    },
-  };
+  return httpSource("api", settings, context, (parts) => loadApi(settings, { ...parts, cache }));
 }

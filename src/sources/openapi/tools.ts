@@ -4,11 +4,12 @@ import type { CallContext } from "../../pipeline/call.ts";
 import type { ApiDocument } from "./document/load.ts";
 import { isRead, type Operation } from "./document/operations.ts";
 import { inputOf } from "./plan/input.ts";
-import type { IsReserved } from "./plan/parameters.ts";
+import { type IsReserved, withWildcards } from "./plan/parameters.ts";
 import type { RequestPlan } from "./plan/plan.ts";
 import { resolverOf } from "./plan/schemas.ts";
 import { planOperations, type Summary, skippedMessage } from "./planning.ts";
 import { previewByGet, previewedMethods, type Reader } from "./preview.ts";
+import type { Probe } from "./probe.ts";
 import { type Shadowing, wireIssues } from "./wire/checks.ts";
 import { type Reply, readReply } from "./wire/reply.ts";
 import { buildRequest, type WireRequest } from "./wire/request.ts";
@@ -47,8 +48,8 @@ export interface Converted<Tool = ToolDefinition> {
   readonly omitted?: string[];
   /** Why no operation is served. */
   readonly problem?: string;
-  /** The URL of a read with which a person's account can be tested. */
-  readonly probeUrl?: string;
+  /** A read with which a person's account can be tested. */
+  readonly probe?: Probe;
 }
 
 /** Converts operations to tools in one step, skipping any that fails. */
@@ -108,7 +109,7 @@ export class ToolBuilder {
           : undefined,
         ...withPolicy(method, settings),
         input: inputOf(planOf, checksFormats, (args) => {
-          shadowing ??= shadowingOf(route, all);
+          shadowing ??= shadowingOf({ method, path: withWildcards(path, encodedIn(planOf())) }, all);
           return wireIssues(planOf(), args, shadowing, isReserved);
         }),
         async run(args, ctx: CallContext) {
@@ -123,6 +124,10 @@ export class ToolBuilder {
       { ...traits, lostNames, target: base, route, deprecated },
     );
   }
+}
+
+function encodedIn({ parameters }: RequestPlan): string[] {
+  return [...parameters.values()].flatMap(({ name, place, isEncoded }) => (isEncoded && place === "path" ? name : []));
 }
 
 /** Adds the HTTP method's default tier and risk. */

@@ -81,7 +81,7 @@ export function routeTools(
     document,
     all: routes,
     chosen,
-    isReserved: reserving(schemesIn(document.root).filter((scheme) => scheme.type === "key")),
+    isReserved: reserving(schemesIn(document).filter((scheme) => scheme.type === "key")),
     checksFormats: true,
     destinationOf: () => destination,
   });

@@ -1,5 +1,7 @@
 import type { JsonObject } from "../../../lib/json.ts";
+import { TooComplexError } from "./budget.ts";
 import { listIn, objectIn, textIn } from "./fields.ts";
+import type { ApiDocument } from "./load.ts";
 
 /** A security scheme that the config supports. `id` is its key in the document. */
 export type Scheme = { readonly id: string } & (
@@ -9,10 +11,19 @@ export type Scheme = { readonly id: string } & (
 );
 
 /** Lists the schemes, starting with those in the top-level `security`. */
-export function schemesIn(root: JsonObject): Scheme[] {
-  const written = Object.entries(objectIn(root.securityDefinitions ?? objectIn(root.components).securitySchemes));
+export function schemesIn({ root, references }: ApiDocument): Scheme[] {
+  /** A broken reference loses its own scheme, and not the API. */
+  function follow(node: unknown): JsonObject {
+    try {
+      return references.follow(node);
+    } catch (error) {
+      if (error instanceof TooComplexError) throw error;
+      return objectIn(node);
+    }
+  }
+  const written = Object.entries(follow(root.securityDefinitions ?? follow(root.components).securitySchemes));
   const asked = new Set(listIn(root.security).flatMap((need) => Object.keys(objectIn(need))));
-  const schemes = written.flatMap(([id, scheme]) => schemeOf(id, objectIn(scheme)) ?? []);
+  const schemes = written.flatMap(([id, scheme]) => schemeOf(id, follow(scheme)) ?? []);
   return schemes.sort((a, b) => Number(asked.has(b.id)) - Number(asked.has(a.id)));
 }
 

@@ -1,4 +1,5 @@
 import type { JsonObject } from "../../../lib/json.ts";
+import { TooComplexError } from "../document/budget.ts";
 import { flagIn, listIn, objectIn, shortened, textIn } from "../document/fields.ts";
 import type { Operation } from "../document/operations.ts";
 import type { References } from "../document/references.ts";
@@ -20,6 +21,8 @@ export interface Parameter extends Style {
   readonly isJson: boolean;
   /** An app's wildcard, which may hold slashes. */
   readonly spansSegments: boolean;
+  /** Azure's `x-ms-skip-url-encoding`: the value is part of a URL already, with its slashes and escapes. */
+  readonly isEncoded: boolean;
 }
 
 /** Whether only the config may set this parameter. */
@@ -79,14 +82,38 @@ export function parametersOf(
     const lower = name.toLowerCase();
     if (isReserved(place, name) || (place === "header" && (steersRequest(lower) || credential.test(lower)))) return [];
     const [mediaType = "", media] = Object.entries(objectIn(written.content))[0] ?? [];
+    const style = styleOf(written, place);
     return {
       name,
       place,
-      ...styleOf(written, place),
+      ...style,
+      allowReserved: style.allowReserved || isEncoded(written),
+      isEncoded: isEncoded(written),
       schema: described(schemas.convert(written.schema ?? objectIn(media).schema), written.description),
       isRequired: place === "path" || flagIn(written.required) === true,
       isJson: isJsonType(mediaType),
       spansSegments: written["x-toolkeep-wildcard"] === true,
     };
   });
+}
+
+function isEncoded(parameter: JsonObject): boolean {
+  return flagIn(parameter["x-ms-skip-url-encoding"]) === true;
+}
+
+/** An operation as others' arguments must avoid it. A parameter that may hold slashes is written `{*name}`. */
+export function routeOf(operation: Operation, references: References): Pick<Operation, "method" | "path"> {
+  const { method, path } = operation;
+  try {
+    const declared = path.includes("{") ? declaredParameters(operation, references) : [];
+    const names = declared.filter((one) => one.in === "path" && isEncoded(one)).map(({ name }) => textIn(name));
+    return { method, path: withWildcards(path, names) };
+  } catch (error) {
+    if (error instanceof TooComplexError) throw error;
+    return { method, path };
+  }
+}
+
+export function withWildcards(path: string, names: readonly string[]): string {
+  return path.replace(placeholders, (whole: string, name: string) => (names.includes(name) ? `{*${name}}` : whole));
 }

@@ -37,7 +37,8 @@ function wireNamesIn({ body, fields, parameters }: RequestPlan, args: JsonObject
 
 function parameterError(parameter: Parameter, value: unknown): string | undefined {
   if (parameter.place === "path") {
-    const text = pathText(parameter, value);
+    // To a URL parser, `%2E` is a dot.
+    const text = pathText(parameter, value).replaceAll("%2E", ".");
     // A proxy or a server may decode a slash first, and resolve the dots after.
     const climbs = text.split(/\/|%2F|%5C/).includes("..");
     const isBlank = text.split("/").some((segment) => segment === "" || segment === ".");

@@ -15,6 +15,8 @@ export interface WireRequest {
   readonly query: readonly string[];
   readonly headers: Headers;
   readonly body?: Buffer<ArrayBuffer>;
+  /** It changes nothing, whatever its method, as with a GraphQL query. */
+  readonly onlyReads?: boolean;
 }
 
 /** Takes arguments that have passed the tool's input. */
@@ -53,7 +55,13 @@ export function targetOf(plan: RequestPlan, args: JsonObject): Pick<WireRequest,
 
 export function pathText(parameter: Parameter, value: unknown): string {
   const text = inlineValue(parameter.name, value, parameter, percentEncode);
+  if (parameter.isEncoded) return keepEscapes(text.replaceAll("%2F", "/").replace(/^\/(?=.)/, ""));
   return parameter.spansSegments ? text.replaceAll("%2F", "/") : text;
+}
+
+/** Undoes the second encoding of a value's own escapes. They are put in upper case, in which the checks look for them. */
+function keepEscapes(text: string): string {
+  return text.replace(/%25([\da-f]{2})/gi, (_whole: string, hex: string) => `%${hex.toUpperCase()}`);
 }
 
 /** The name of an encoded `name=value`. */
