@@ -1,4 +1,5 @@
 import { Command } from "commander";
+import { noteStart } from "../lib/command-line.ts";
 import { version } from "../package.ts";
 import { agentChat } from "./commands/agent/chat.ts";
 import { agentRun } from "./commands/agent/run.ts";
@@ -60,7 +61,17 @@ export function program(): Command {
     group("events", "read the trail of administrative acts", [eventsList, eventsExport]),
     group("store", "back up, move or re-encrypt the store", [storeBackup, storeCopy, storeRotateKey]),
   ]);
+  root.hook("preAction", noteHowStarted);
   return configure(root.version(version).option("--config <path>", "the config file", "./toolkeep.yaml"));
+}
+
+function noteHowStarted(root: Command): void {
+  // `npx` and `npm start` put the program on the path for this process alone.
+  const isByNpm = process.env.npm_lifecycle_script?.includes("toolkeep");
+  noteStart({
+    program: isByNpm ? "npx toolkeep" : "toolkeep",
+    config: root.getOptionValueSource("config") === "default" ? undefined : root.opts().config,
+  });
 }
 
 function group(name: string, description: string, commands: readonly Command[]): Command {

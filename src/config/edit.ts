@@ -1,6 +1,6 @@
 import { type FileHandle, open, readFile, realpath, rename, rm, stat } from "node:fs/promises";
 import { setTimeout as sleep } from "node:timers/promises";
-import { type Document, isCollection, isNode, type Node, visit } from "yaml";
+import { type Document, isCollection, isNode, isScalar, isSeq, type Node, visit } from "yaml";
 import { ConfigError, ConfigFile } from "./file.ts";
 import { rewritten } from "./layout.ts";
 import { type Config, configFrom } from "./load.ts";
@@ -37,6 +37,18 @@ export class ConfigEditor {
       },
     });
     document.setIn(path, isCollection(node) ? withCommentsOf(document.getIn(path, true), node) : value);
+  }
+
+  /** Sets a list of texts. An item that stays keeps its comment and its quotes. */
+  setList(path: KeyPath, texts: readonly string[]): void {
+    const list = this.#document.getIn(path, true);
+    if (isSeq(list) && !list.anchor) {
+      const old = list.items.filter(isScalar);
+      list.items = texts.map((text) => {
+        const index = old.findIndex(({ value }) => String(value) === text);
+        return index < 0 ? this.#document.createNode(text) : old.splice(index, 1)[0];
+      });
+    } else this.set(path, texts);
   }
 
   /** Puts a parsed node in place as it is, with its own comments and layout. */
@@ -108,7 +120,9 @@ export async function editConfig(
     await change(new ConfigEditor(edited));
     const text = rewritten(file, edited);
     const config = await configFrom(new ConfigFile(path, text)).catch((cause: Error) => {
-      throw new ConfigError(`${path} is left as it is, since it would not be valid:\n${cause.message}`, { cause });
+      const issues = cause instanceof ConfigError ? cause.issues : [];
+      const message = `${path} is left as it is, since it would not be valid:\n${cause.message}`;
+      throw new ConfigError(message, { cause, issues });
     });
     verify?.(config);
     const [before, { mode, uid, gid }] = await Promise.all([readFile(real), stat(real)]);

@@ -6,6 +6,13 @@ import { readText } from "./text-file.ts";
 /** A config that cannot be used. The message has one line for each problem. */
 export class ConfigError extends Error {
   override readonly name = "ConfigError";
+  /** The problems in the file's settings, where the message is about those. */
+  readonly issues: readonly ConfigIssue[];
+
+  constructor(message: string, { issues = [], ...options }: ErrorOptions & { issues?: readonly ConfigIssue[] } = {}) {
+    super(message, options);
+    this.issues = issues;
+  }
 }
 
 /** A parsed `toolkeep.yaml`, which knows the line of each key. */

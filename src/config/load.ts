@@ -60,7 +60,7 @@ export async function configFrom(file: ConfigFile | undefined, options: Settings
     ...fromFile.problems.map((problem) => `${file?.locate(problem)} ${describe(problem)}`),
     ...fromCode.problems.map((problem) => `createGateway: ${describe(problem)}`),
   ];
-  if (!parsed.success || lines.length > 0) throw new ConfigError(lines.join("\n"));
+  if (!parsed.success || lines.length > 0) throw new ConfigError(lines.join("\n"), { issues: fromFile.problems });
 
   const settings = parsed.data;
   const { agent } = settings;

@@ -1,4 +1,5 @@
 import type { Settings } from "../config/settings.ts";
+import { publicCommandLine } from "../lib/command-line.ts";
 import type { Log } from "../lib/log.ts";
 import type { RequestInfo } from "../model/context.ts";
 import type { MaybePromise } from "../model/definition.ts";
@@ -152,7 +153,7 @@ export class Authenticator {
     if (tier !== "none") return { caller: { id: networkOf(address), kind: "anonymous", tier } };
     const refusal = issuerOf(settings)
       ? "Sign in by OAuth, or send a token as `Authorization: Bearer <token>`."
-      : "Send a token as `Authorization: Bearer <token>`. `toolkeep tokens create` makes one.";
+      : `Send a token as \`Authorization: Bearer <token>\`. \`${publicCommandLine("tokens create")}\` makes one.`;
     return { refusal, status: 401, headers: { "www-authenticate": challenge(settings) } };
   }
 

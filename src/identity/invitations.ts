@@ -1,6 +1,8 @@
 import { addressOf } from "../config/address.ts";
 import type { Settings } from "../config/settings.ts";
+import { commandLine } from "../lib/command-line.ts";
 import { ToolError } from "../model/errors.ts";
+import { blame, fieldError } from "../model/field-error.ts";
 import { type Actor, recordEvent } from "../store/events.ts";
 import type { Store } from "../store/store.ts";
 import { People } from "./people.ts";
@@ -22,9 +24,9 @@ export async function invite(
     const message = `People sign in with the provider in auth.sign_in, so there are no invitations. Give them a role, and send them to ${address}/auth/sign-in.`;
     throw new ToolError("INVALID_INPUT", message);
   }
-  const person = await new People(store).withEmail(email);
+  const person = await new People(store).withEmail(email).catch(blame("email"));
   if (person.status === "disabled") {
-    throw new ToolError("INVALID_INPUT", `${person.email} is disabled. \`toolkeep people enable\` lets them back in.`);
+    throw fieldError("email", `${person.email} is disabled. \`${commandLine("people enable")}\` lets them back in.`);
   }
   const { secret, expiresAt } = await new Sessions(store).addInvitation(person.id);
   await recordEvent(store.db, by, "person.invite", person.email ?? person.id, { id: person.id });

@@ -56,7 +56,7 @@ export class People {
   }
 
   /** The person who has this email now. If there is none, one is added, and the first to sign in with it becomes them. */
-  withEmail(typed: string): Promise<Person> {
+  async withEmail(typed: string): Promise<Person> {
     const email = emailOf(typed);
     return this.#change(async (db) => (await withEmail(db, email)).at(-1) ?? (await add(db, { email })));
   }

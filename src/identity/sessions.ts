@@ -1,4 +1,5 @@
 import { randomBytes } from "node:crypto";
+import { commandLine } from "../lib/command-line.ts";
 import { ToolError } from "../model/errors.ts";
 import { type Actor, recordEvent } from "../store/events.ts";
 import type { Store } from "../store/store.ts";
@@ -101,7 +102,7 @@ export class Sessions {
     const problem = token.kind === "operator" ? "has expired" : "is a caller's, and cannot open the dashboard";
     throw new ToolError(
       "INVALID_INPUT",
-      `The token "${name}" ${problem}. Choose another name with \`toolkeep dashboard --as\`.`,
+      `The token "${name}" ${problem}. Choose another name with \`${commandLine("dashboard --as NAME")}\`.`,
     );
   }
 }

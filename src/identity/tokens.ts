@@ -5,6 +5,7 @@ import { randomId } from "../lib/ids.ts";
 import { didYouMean } from "../lib/suggest.ts";
 import { isoTime } from "../lib/time.ts";
 import { ToolError } from "../model/errors.ts";
+import { blame, fieldError } from "../model/field-error.ts";
 import { isAllowList, type Tier, tiers } from "../model/principal.ts";
 import { storable } from "../store/database.ts";
 import { type Actor, libraryActor, recordEvent } from "../store/events.ts";
@@ -66,12 +67,15 @@ export class Tokens {
    */
   async create(options: NewToken, by: Actor = libraryActor, forSelf?: Person): Promise<{ id: string; token: string }> {
     const problem = problemWith({ ...options, owner: forSelf?.id ?? options.owner }, Object.keys(this.#roles()));
-    if (problem) throw new ToolError("INVALID_INPUT", problem);
+    if (problem) throw fieldError(...problem);
     const { expiresAt, operator, tier, tools } = options;
     const name = forSelf ? storable(`${labelOf(forSelf)}/${options.name}`) : options.name;
     const roles = options.roles?.length ? [...new Set(options.roles)] : undefined;
     const owner =
-      forSelf ?? (options.owner === undefined ? undefined : await new People(this.#store).withEmail(options.owner));
+      forSelf ??
+      (options.owner === undefined
+        ? undefined
+        : await new People(this.#store).withEmail(options.owner).catch(blame("owner")));
     const id = randomId("tok", 8);
     const token = newSecret();
     const kind = operator ? "operator" : "caller";
@@ -97,7 +101,7 @@ export class Tokens {
         .returning("id")
         .executeTakeFirst();
       const advice = "Revoke it, or choose another name.";
-      if (!created) throw new ToolError("ALREADY_EXISTS", `There is a token named "${name}" already. ${advice}`);
+      if (!created) throw fieldError("name", `There is a token named "${name}" already. ${advice}`, "ALREADY_EXISTS");
       const details = { id, kind, tier, tools, roles, owner: owner && labelOf(owner), expires_at: expiresAt };
       await recordEvent(db, by, "token.create", name, details);
     });
@@ -232,18 +236,22 @@ const maxGraceDays = 365;
 const maxOwnTokens = 20;
 const idPattern = /^tok_[0-9a-f]{16}$/;
 
-function problemWith(options: NewToken, known: readonly string[]): string | undefined {
+function problemWith(options: NewToken, known: readonly string[]): [field: string, message: string] | undefined {
   const { name, expiresAt, operator, tier, tools, roles = [], owner } = options;
   if (!/^[\p{L}\p{N}_][\p{L}\p{N}_ .@-]{0,63}$/u.test(name) || idPattern.test(name))
-    return "A token's name is 1 to 64 letters, digits, spaces or _ . @ -, starts with a letter or digit, and is no token's id.";
-  if (!isAllowList(roles)) return "A token's roles must be a list of names.";
+    return [
+      "name",
+      "A token's name is 1 to 64 letters, digits, spaces or _ . @ -, starts with a letter or digit, and is no token's id.",
+    ];
+  if (!isAllowList(roles)) return ["roles", "A token's roles must be a list of names."];
   const unknown = roles.find((role) => !known.includes(role));
-  if (unknown !== undefined) return `There is no role "${unknown}" in the config${didYouMean(unknown, known) || "."}`;
-  if (operator && (tier || tools)) return "An operator's token takes no tier and no tools.";
+  if (unknown !== undefined)
+    return ["roles", `There is no role "${unknown}" in the config${didYouMean(unknown, known) || "."}`];
+  if (operator && (tier || tools)) return ["operator", "An operator's token takes no tier and no tools."];
   if (tier === undefined ? !operator && roles.length === 0 && owner === undefined : !tiers.includes(tier))
-    return `A token's tier is one of ${tiers.join(", ")}. A caller's token needs a tier, a role or an owner.`;
-  if (tools !== undefined && !isAllowList(tools)) return "A token's tools must be a list of names or globs.";
-  return expiresAt && Number.isNaN(expiresAt.getTime()) ? "A token's expiry must be a date." : undefined;
+    return ["tier", `A token's tier is one of ${tiers.join(", ")}. A caller's token needs a tier, a role or an owner.`];
+  if (tools !== undefined && !isAllowList(tools)) return ["tools", "A token's tools must be a list of names or globs."];
+  return expiresAt && Number.isNaN(expiresAt.getTime()) ? ["expiresAt", "A token's expiry must be a date."] : undefined;
 }
 
 function newSecret(): string {

@@ -1,6 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { addressOf } from "../config/address.ts";
 import { editConfig } from "../config/edit.ts";
+import type { Config } from "../config/load.ts";
 import type { McpServerSettings, TransportName } from "../config/sections/mcp-servers.ts";
 import { accountKindOf } from "../config/sections/per-user.ts";
 import { credentialsIn } from "../config/server-credentials.ts";
@@ -100,7 +101,10 @@ export async function testServer(
 
 /** Writes a server into the config file, as given. Returns a warning for each likely mistake. */
 export async function addServer(project: Pick<Project, "config">, entry: ServerEntry): Promise<string[]> {
-  const { off } = await editConfig(configFile(project), (editor) => addServerEntry(editor, entry));
+  return entryWarnings(entry, await editConfig(configFile(project), (editor) => addServerEntry(editor, entry)));
+}
+
+export function entryWarnings(entry: ServerEntry, { off }: Config): string[] {
   const plain = credentialsIn(entry).filter(({ value }) => !value.includes("${"));
   return [
     ...off.filter(({ name }) => name === entry.name).map(({ message }) => `It is off, as ${message}.`),
@@ -108,15 +112,26 @@ export async function addServer(project: Pick<Project, "config">, entry: ServerE
   ];
 }
 
-/** Records only a server's program or host, since its arguments, variables, headers and path may hold a credential. */
-export function recordAddition({ store }: Project, { name, command, url = "" }: ServerEntry, by: Actor): Promise<void> {
-  const details = { program: command?.split(/[\s=]/, 1)[0], host: URL.canParse(url) ? new URL(url).host : undefined };
-  return recordEvent(store.db, by, "server.add", name, details);
+export function recordAddition({ store }: Project, entry: ServerEntry, by: Actor): Promise<void> {
+  return recordEvent(store.db, by, "server.add", entry.name, placeOf(entry));
+}
+
+/** For the trail: only a server's program or host, since its arguments, variables, headers and path may hold a credential. */
+export function placeOf({ command, url = "" }: Pick<ServerEntry, "command" | "url">): {
+  program?: string;
+  host?: string;
+} {
+  return { program: command?.split(/[\s=]/, 1)[0], host: URL.canParse(url) ? new URL(url).host : undefined };
+}
+
+/** Throws `NOT_FOUND` unless the config has this server, on or off. */
+export function requireServer(project: Project, name: string): void {
+  if (!offServers(project).some((server) => server.name === name)) serverNamed(project, name);
 }
 
 /** Takes a server out of the config file, and its tokens and pins out of the store. */
 export async function removeServer(project: Project, name: string, by: Actor = libraryActor): Promise<void> {
-  if (!offServers(project).some((server) => server.name === name)) serverNamed(project, name);
+  requireServer(project, name);
   await editConfig(configFile(project), (editor) => removeServerEntry(editor, name));
   await recordEvent(project.store.db, by, "server.remove", name);
   await forgetUpstream(project.store, name);
@@ -248,7 +263,7 @@ function offServers({ config }: Project): { name: string; message: string }[] {
     .map(({ name = "", message }) => ({ name, message }));
 }
 
-function configFile({ config }: Pick<Project, "config">): string {
+export function configFile({ config }: Pick<Project, "config">): string {
   if (config.file) return config.file;
   throw new ToolError("INVALID_INPUT", "This gateway was started without a config file, so there is none to edit.");
 }

@@ -2,6 +2,7 @@ import { realpathSync } from "node:fs";
 import { mkdir, readdir, rm, stat, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { type Kysely, sql } from "kysely";
+import { commandLine } from "../lib/command-line.ts";
 import type { Log } from "../lib/log.ts";
 import { type Database, inMemory } from "./database.ts";
 import type { Tables } from "./format.ts";
@@ -47,7 +48,7 @@ export class RestoreGuard {
     });
     if (flagged > 0) {
       this.#log.warn(
-        `The store was restored or copied, so ${flagged} open requests and agent runs may have run since. None runs without a new approval: see toolkeep approvals list.`,
+        `The store was restored or copied, so ${flagged} open requests and agent runs may have run since. None runs without a new approval: see ${commandLine("approvals list")}.`,
       );
     }
   }

@@ -1,3 +1,4 @@
+import { commandLine } from "../lib/command-line.ts";
 import { messageOf } from "../lib/errors.ts";
 import type { Log } from "../lib/log.ts";
 import { Changes } from "./changes.ts";
@@ -53,7 +54,7 @@ function whyWrong({ key_check, next_key_check, digest_key }: Format, url: string
   const given = isFromFile ? `the key in ${keyFileOf(url)}` : "store.key";
   if (next_key_check === key_check) {
     const then = isFromFile ? `, which is in ${newKeyFileOf(url)}` : ", then set store.key to that key";
-    return `${given} is wrong: a key rotation is not finished. Run \`toolkeep store rotate-key\` again with the same ${newKeyVariable}${then}`;
+    return `${given} is wrong: a key rotation is not finished. Run \`${commandLine("store rotate-key")}\` again with the same ${newKeyVariable}${then}`;
   }
   return digest_key
     ? `${given} is wrong: the store's key has been rotated. Use the newest one; nothing was changed`

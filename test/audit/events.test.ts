@@ -107,6 +107,7 @@ test("every writing route of the admin API records its act, and no secret", asyn
   await act("POST servers", "server.add", {
     body: { name: "up", url: `${url}/${secret}?key=${secret}`, headers: { "x-key": secret } },
   });
+  await act("PATCH servers/:name", "server.edit", { id: "up", body: { headers: { "x-other-key": secret } } });
   await act("POST servers/:name/test", "server.test", { id: "up" });
   await act("POST servers/:name/accept", "server.accept", { id: "up" });
   await act("DELETE servers/:name", "server.remove", { id: "up" });

@@ -1,6 +1,7 @@
 import { Command } from "commander";
 import { addressOf } from "../../config/address.ts";
 import { clientNeedsToken } from "../../identity/oauth/resource.ts";
+import { commandLine, noteStart } from "../../lib/command-line.ts";
 import { messageOf } from "../../lib/errors.ts";
 import { clientConfig } from "../../ops/clients.ts";
 import type { Project } from "../../project.ts";
@@ -31,7 +32,7 @@ export const serve: Command = new Command("serve")
       const address = publicUrl ? addressOf(settings()) : url;
       const token = clientNeedsToken(settings()) ? "<token>" : undefined;
       const needs = token ? "A caller needs a token." : "A caller signs in by OAuth, or sends a token.";
-      const spelt = (words: string): string => commandLine(command, words);
+      if (server.port !== undefined && !publicUrl) noteStart({ port: Number(new URL(url).port) });
       await say(
         [
           `${name} serves MCP at ${url}/mcp`,
@@ -42,9 +43,9 @@ export const serve: Command = new Command("serve")
           auth.unauthenticatedTier === "none"
             ? needs
             : `A caller without a token has tier ${auth.unauthenticatedTier}.`,
-          `\`${spelt("tokens create NAME --tier read_write")}\` makes one.`,
-          `\`${spelt("connect CLIENT")}\` prints other clients' config.`,
-          ...(await dashboardLines(core, address, spelt("dashboard"))),
+          `\`${commandLine("tokens create NAME --tier read_write")}\` makes one.`,
+          `\`${commandLine("connect CLIENT")}\` prints other clients' config.`,
+          ...(await dashboardLines(core, address, commandLine("dashboard"))),
         ].join("\n"),
       );
       await stopped;
@@ -52,13 +53,6 @@ export const serve: Command = new Command("serve")
       await gateway.close();
     }
   });
-
-/** A command as it must be typed to reach the same config. */
-function commandLine(command: Command, words: string): string {
-  if (command.getOptionValueSourceWithGlobals("config") === "default") return `toolkeep ${words}`;
-  const path = configPath(command);
-  return `toolkeep ${words} --config ${/^[\w./:-]+$/.test(path) ? path : `'${path.replaceAll("'", "'\\''")}'`}`;
-}
 
 /** A link signs in whoever opens it, so it is printed only on a terminal, and never into a log. */
 async function dashboardLines({ settings, store }: Project, address: string, command: string): Promise<string[]> {

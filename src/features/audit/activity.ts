@@ -26,6 +26,8 @@ export interface Figures {
 }
 
 export interface Activity {
+  /** When the range begins. */
+  since: string;
   step_s: number;
   total: Figures;
   points: (Figures & { start: string })[];
@@ -49,6 +51,7 @@ export async function activityOf(store: Store, range: RangeName, now: number = D
   const codes = await sumsSince(store, "code", from, step);
   const tools = await sumsSince(store, "tool", from, ever);
   return {
+    since: new Date(from).toISOString(),
     step_s: step / 1000,
     total: figuresOf(byName(bands), byName(codes)),
     points: Array.from({ length: Math.floor((now - from) / step) + 1 }, (_, index) => {

@@ -8,7 +8,7 @@ import { errorCodes } from "../../model/errors.ts";
 import type { Store } from "../../store/store.ts";
 import type { CallRow } from "../../store/tables/audit.ts";
 import { type CallerFacts, noCallerFacts } from "./caller-facts.ts";
-import { waitingCode } from "./totals.ts";
+import { relayedMark, waitingCode } from "./totals.ts";
 
 /** What a filter's `code` may be. `failed` is any error code but `APPROVAL_PENDING`. */
 export const codeFilters: readonly string[] = ["ok", "failed", "unfinished", ...errorCodes];
@@ -37,6 +37,8 @@ export interface CallFilter {
   person?: string;
   /** One of `codeFilters`. */
   code?: string;
+  /** Only what the overview counts: calls that have ended, and did more than pass another on. */
+  counted?: boolean;
   parentId?: string;
   runId?: string;
   since?: Date;
@@ -174,6 +176,8 @@ export class CallLog {
     if (code === "ok") query = query.where(unindexed("code"), "=", "");
     if (code === "failed") query = query.where(unindexed("code"), "not in", ["", waitingCode]);
     if (code !== undefined) query = query.where("duration_ms", code === "unfinished" ? "is" : "is not", null);
+    if (filter.counted)
+      query = query.where("duration_ms", "is not", null).where(unindexed("facts"), "not like", `%${relayedMark}`);
 
     // The database drops the rows that cannot match. It cannot decide, since it sees JSON and folds only ASCII.
     const text = sql`lower(id || tool || caller || arguments || coalesce(facts, ''))`;

@@ -18,6 +18,7 @@ const filter = z
     caller: z.string(),
     person: z.string(),
     code: z.enum(codeFilters),
+    counted: z.stringbool(),
     parent_id: z.string(),
     run_id: z.string(),
     since: isoDate,

@@ -78,7 +78,8 @@ function rowOf(call: RunningCall, ending: Ending, secrets: Secrets): CallRow {
 function factsOf(call: RunningCall, { error, info }: Ending, args: string, secrets: Secrets): string {
   const { invocation, mayQuoteRedacted: mayQuote } = call;
   const { approval, decision, caller } = invocation;
-  if (!error && !approval && !decision && !info?.facts && !hasPolicyFacts(invocation)) return "{}";
+  const relayed = (invocation.tool.traits.relays && info?.relayedFrom && true) || undefined;
+  if (!error && !approval && !decision && !info?.facts && !relayed && !hasPolicyFacts(invocation)) return "{}";
   const end = { hasRun: call.execution !== undefined, isDenied: info?.facts?.effect === "deny" };
   return JSON.stringify({
     ...policyFacts(invocation, end, args, secrets.of(caller.personId)),
@@ -90,6 +91,8 @@ function factsOf(call: RunningCall, { error, info }: Ending, args: string, secre
     error: mayQuote ? undefined : error?.message.slice(0, 1000),
     outcome_unknown: error?.outcomeUnknown,
     ...info?.facts,
+    // It must come last: see `relayedMark`.
+    relayed,
   });
 }
 

@@ -11,6 +11,9 @@ export const day = 24 * hour;
 /** A call that waits for approval has a code, but has not failed. */
 export const waitingCode = "APPROVAL_PENDING";
 
+/** How the facts end in the row of a call that only passed another on, as `call_tool` does. The two count as one. */
+export const relayedMark = '"relayed":true}';
+
 /** Calls are counted by the minute. Once no range of the overview needs that much detail, their totals are merged. */
 const merges = [
   { kinds: ["tool", "code", "latency"], span: minute, into: hour, after: hour },
@@ -24,8 +27,8 @@ const rowsPerMerge = 500;
 /** Adds finished calls to the totals, in the transaction that stores them. Pass each call once. */
 export function addToTotals(transaction: Kysely<Tables>, rows: readonly CallRow[]): Promise<void> {
   const tally = new Tally(minute);
-  for (const { started_at: time, tool, code, duration_ms: ms } of rows) {
-    if (ms === null) continue;
+  for (const { started_at: time, tool, code, duration_ms: ms, facts } of rows) {
+    if (ms === null || facts?.endsWith(relayedMark)) continue;
     const failures = code === null || code === waitingCode ? 0 : 1;
     tally.add("tool", time, tool, 1, failures, ms);
     tally.add("latency", time, bandOf(ms), 1, failures, ms);

@@ -2,7 +2,9 @@ import { type Context, Hono } from "hono";
 import { html } from "hono/html";
 import { HTTPException } from "hono/http-exception";
 import { basePathOf } from "../../config/address.ts";
+import { isLocalOnly } from "../../identity/local-request.ts";
 import { labelOf } from "../../identity/people.ts";
+import { commandLine, publicCommandLine } from "../../lib/command-line.ts";
 import type { Host } from "../feature.ts";
 import type { AdminEnv } from "../routes.ts";
 import { causes, SignInError } from "./failure.ts";
@@ -13,6 +15,12 @@ import { callbackPath, ProviderFlow } from "./provider-flow.ts";
 import { returnPathOf } from "./return-to.ts";
 import { signedInPerson } from "./session.ts";
 
+export interface SignInMethods {
+  provider: boolean;
+  /** With no provider: what prints a sign-in link, and what makes an operator's token. */
+  commands?: { link: string; token: string };
+}
+
 /** The pages under `/auth`, by which a person's browser gets a session. */
 export function signInRoutes(host: Host, currentProvider: () => Promise<Provider> | undefined): Hono<AdminEnv> {
   const { settings, log, secrets } = host;
@@ -20,6 +28,12 @@ export function signInRoutes(host: Host, currentProvider: () => Promise<Provider
   const signInPath = (returnPath?: string): string =>
     `${basePathOf(settings())}auth/sign-in${returnPath ? `?${new URLSearchParams({ return_to: returnPath })}` : ""}`;
   const hasPage = (path: string): boolean => settings().dashboard.enabled || path !== basePathOf(settings());
+
+  /** These pages are public, so only a browser on this machine is told where the config file is. */
+  function commandFor(c: Context<AdminEnv>, words: string): string {
+    const isLocal = isLocalOnly(c, settings(), c.env.incoming.socket.remoteAddress ?? "");
+    return isLocal ? commandLine(words, host.config.file) : publicCommandLine(words);
+  }
 
   function failed(c: Context, error: unknown, returnPath?: string): Response | Promise<Response> {
     if (error instanceof HTTPException) return error.getResponse();
@@ -33,7 +47,7 @@ export function signInRoutes(host: Host, currentProvider: () => Promise<Provider
     return page(c, { ...cause, body });
   }
 
-  async function signIn(c: Context, returnPath: string): Promise<Response> {
+  async function signIn(c: Context<AdminEnv>, returnPath: string): Promise<Response> {
     const person = await signedInPerson(c, host);
     if (person && hasPage(returnPath)) return c.redirect(returnPath, 303);
     if (person)
@@ -41,7 +55,7 @@ export function signInRoutes(host: Host, currentProvider: () => Promise<Provider
     const provider = await currentProvider();
     if (!provider) {
       const body = html`<p>People sign in here by invitation. Open your invitation link in another tab of this browser, then continue.</p>
-<p>An administrator makes one with <code>toolkeep people invite EMAIL</code>.</p>
+<p>An administrator makes one with <code>${commandFor(c, "people invite EMAIL")}</code>.</p>
 <p><a href="${signInPath(returnPath)}">Continue</a></p>`;
       return page(c, { title: "Open your invitation link", body });
     }
@@ -58,7 +72,11 @@ export function signInRoutes(host: Host, currentProvider: () => Promise<Provider
       c.header("cache-control", "no-store");
       return next();
     })
-    .get("/auth/methods", (c) => c.json({ provider: settings().auth.signIn !== undefined }))
+    .get("/auth/methods", (c) => {
+      if (settings().auth.signIn) return c.json<SignInMethods>({ provider: true });
+      const commands = { link: commandFor(c, "dashboard"), token: commandFor(c, "tokens create NAME --operator") };
+      return c.json<SignInMethods>({ provider: false, commands });
+    })
     .get("/auth/sign-in", (c) => {
       const returnPath = returnPathOf(c.req.query("return_to"), basePathOf(settings()));
       return signIn(c, returnPath).catch((error: unknown) => failed(c, error, returnPath));

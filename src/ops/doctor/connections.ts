@@ -2,6 +2,7 @@ import { addressOf } from "../../config/address.ts";
 import { isSafeIssuer } from "../../config/sections/access.ts";
 import { Connections, type StoredConnection } from "../../features/connections/service.ts";
 import type { Host } from "../../features/feature.ts";
+import { commandLine } from "../../lib/command-line.ts";
 import { counted, type Finding, fail, ok, warn } from "./finding.ts";
 
 const subject = "connections";
@@ -46,7 +47,7 @@ export async function checkConnections(host: Host): Promise<Finding[]> {
     findings.push(
       warn(
         subject,
-        `Accounts are stored for ${name}, which is not in use. \`toolkeep connections revoke\` erases them.`,
+        `Accounts are stored for ${name}, which is not in use. \`${commandLine("connections revoke")}\` erases them.`,
       ),
     );
   for (const { name, definition } of registry.catalogue.tools) {

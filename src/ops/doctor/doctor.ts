@@ -1,5 +1,6 @@
 import { fileKey } from "../../config/settings.ts";
 import type { Host } from "../../features/feature.ts";
+import { commandLine } from "../../lib/command-line.ts";
 import { messageOf } from "../../lib/errors.ts";
 import { describeProblem } from "../overrides.ts";
 import { checkAgent } from "./agent.ts";
@@ -71,7 +72,7 @@ async function checkSources({ sources, registry, config }: Host): Promise<Findin
           `${summary ? `It has per_user: ${summary}` : `It gives ${counted(count, "tool")}`}. ${message ?? ""}`.trim(),
         );
       const remedy =
-        kind === "upstream" ? `\`toolkeep mcp test ${name}\` shows more.` : "Correct its entry in the config.";
+        kind === "upstream" ? `\`${commandLine(`mcp test ${name}`)}\` shows more.` : "Correct its entry in the config.";
       return fail(name, `${message?.replace(/\.?$/, ".") ?? "It has not started."} ${remedy}`);
     }),
     ...config.off.map(({ section, name, message }) =>

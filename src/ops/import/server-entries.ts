@@ -1,7 +1,9 @@
 import type { ConfigEditor } from "../../config/edit.ts";
 import { sourceName } from "../../config/fields.ts";
 import { ConfigError } from "../../config/file.ts";
+import type { KeyPath } from "../../config/normalize.ts";
 import { isJsonObject } from "../../lib/json.ts";
+import { fieldError } from "../../model/field-error.ts";
 import type { ServerEntry } from "./entry.ts";
 
 const section = "mcp_servers";
@@ -13,17 +15,25 @@ export function sourceNames(editor: ConfigEditor): string[] {
 
 export function addServerEntry(editor: ConfigEditor, entry: ServerEntry): void {
   const [issue] = sourceName().safeParse(entry.name).error?.issues ?? [];
-  if (issue) throw new ConfigError(`A server's name ${issue.message}.`);
+  if (issue) throw fieldError("name", `A server's name ${issue.message}.`);
   if (sourceNames(editor).includes(entry.name)) {
-    throw new ConfigError(`"${entry.name}" is the name of a source already. Remove that one, or choose another name.`);
+    throw fieldError(
+      "name",
+      `"${entry.name}" is the name of a source already. Remove that one, or choose another name.`,
+    );
   }
   editor.append([section], entry);
 }
 
 export function removeServerEntry(editor: ConfigEditor, name: string): void {
+  editor.remove(serverEntryPath(editor, name));
+}
+
+/** Where a server is written. Throws if it is not. */
+export function serverEntryPath(editor: ConfigEditor, name: string): KeyPath {
   const index = namesIn(editor, section).indexOf(name);
   if (index === -1) throw new ConfigError(`The config file has no entry with "name: ${name}" under ${section}.`);
-  editor.remove(Array.isArray(editor.get([section])) ? [section, index] : [section]);
+  return Array.isArray(editor.get([section])) ? [section, index] : [section];
 }
 
 function namesIn(editor: ConfigEditor, key: string): string[] {

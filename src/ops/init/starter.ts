@@ -7,6 +7,7 @@ import { parse } from "dotenv";
 import { stringify } from "yaml";
 import { readEnvText } from "../../config/dotenv.ts";
 import { appendLines } from "../../config/text-file.ts";
+import { commandLine } from "../../lib/command-line.ts";
 import { decodeText } from "../../lib/text.ts";
 import { packageRoot } from "../../package.ts";
 
@@ -50,13 +51,13 @@ export async function startProject(path: string, spec: string | undefined): Prom
   if (api) {
     const lines = api.variables.filter((name) => !Object.hasOwn(variables, name)).map((name) => `${name}=`);
     await appendLines(envFile, lines, 0o600);
-    return [`Wrote ${path}.`, ...api.notes, "Next: toolkeep tools list"];
+    return [`Wrote ${path}.`, ...api.notes, `Next: ${commandLine("tools list")}`];
   }
   if (existsSync(join(folder, "tools")))
-    return [`Wrote ${path}, which loads the modules in tools/.`, "Next: toolkeep tools list"];
+    return [`Wrote ${path}, which loads the modules in tools/.`, `Next: ${commandLine("tools list")}`];
   await mkdir(join(folder, "tools"));
   await writeFile(join(folder, "tools", "hello.ts"), firstTool);
-  return [`Wrote ${path} and tools/hello.ts.`, `Next: toolkeep call hello.greet '{"name": "world"}'`];
+  return [`Wrote ${path} and tools/hello.ts.`, `Next: ${commandLine(`call hello.greet '{"name": "world"}'`)}`];
 }
 
 /** Editors with the YAML language server complete and check the file by this line. */

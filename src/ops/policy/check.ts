@@ -5,7 +5,7 @@ import type { JsonObject } from "../../lib/json.ts";
 import { didYouMean } from "../../lib/suggest.ts";
 import type { ToolContext } from "../../model/context.ts";
 import type { Decision, Gate } from "../../model/decision.ts";
-import { ToolError } from "../../model/errors.ts";
+import { fieldError } from "../../model/field-error.ts";
 import { capTier, type Principal, type Tier } from "../../model/principal.ts";
 import { rolesOf } from "../../model/roles.ts";
 import type { Tool } from "../../model/tool.ts";
@@ -38,7 +38,7 @@ export interface Verdict extends Pick<Decision, "effect" | "rules"> {
 /** Decides a call without making it. Throws for a tool or a role that does not exist, and for invalid arguments. */
 export async function checkCall(trial: TrialCall, catalogue: Catalogue, settings: Settings): Promise<Verdict> {
   const tool = catalogue.find(trial.tool);
-  if (!tool) throw new ToolError("NOT_FOUND", viewOf(catalogue, { tier: "admin" }).unknown(trial.tool));
+  if (!tool) throw fieldError("tool", viewOf(catalogue, { tier: "admin" }).unknown(trial.tool), "NOT_FOUND");
   const caller = callerOf(trial, settings);
   const view = viewOf(catalogue, reachOf({ caller, entry: "mcp" }, settings), caller);
   const notes: string[] = [];
@@ -49,7 +49,7 @@ export async function checkCall(trial: TrialCall, catalogue: Catalogue, settings
     if (isBlank) notes.push(`${tool.name} needs arguments. Without them, a condition that reads one counts as true.`);
     else if (!checked.ok) {
       const message = `${tool.name} would refuse these arguments: ${checked.error.message}`;
-      throw ToolError.from({ ...checked.error, message });
+      throw fieldError("arguments", message, checked.error.code);
     }
     const args = checked.ok ? (checked.value as JsonObject) : {};
     const predicate = isBlank ? undefined : await askPredicate(tool, args, caller, notes);
@@ -78,7 +78,7 @@ function callerOf({ roles: given = [], tier, email, groups = [] }: TrialCall, se
   const unknown = given.find((role) => !Object.hasOwn(all, role));
   if (unknown !== undefined) {
     const hint = didYouMean(unknown, Object.keys(all)) || ".";
-    throw new ToolError("INVALID_INPUT", `There is no role "${unknown}" in the config${hint}`);
+    throw fieldError("roles", `There is no role "${unknown}" in the config${hint}`);
   }
   const owner = { email: email?.toLowerCase() ?? null, groups };
   const hasOwnRights = given.length > 0 || tier !== undefined;

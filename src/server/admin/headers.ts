@@ -10,7 +10,8 @@ export const securityHeaders: MiddlewareHandler = secureHeaders({
     defaultSrc: none,
     scriptSrc: self,
     styleSrc: self,
-    imgSrc: self,
+    // Images in results come inside the JSON.
+    imgSrc: [...self, "data:"],
     connectSrc: self,
     baseUri: self,
     formAction: none,

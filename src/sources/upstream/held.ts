@@ -1,3 +1,4 @@
+import { commandLine, publicCommandLine } from "../../lib/command-line.ts";
 import { escapeInvisible } from "../../lib/invisible.ts";
 import type { HeldToolsNotice } from "../../model/notice.ts";
 import { changeRows, differenceOf } from "./difference.ts";
@@ -16,7 +17,7 @@ export function isPinned({ settings }: Upstream): boolean {
 export function holdReasons(upstream: Upstream, changes: readonly ToolChange[]): Map<string, string> {
   const reasonFor = ({ before }: ToolChange): string => {
     const why = before ? "its server has changed its definition" : "it is new on its server";
-    return `is held back, because ${why}. An operator can release it in the dashboard, or with \`toolkeep mcp accept ${upstream.name}\`.`;
+    return `is held back, because ${why}. An operator can release it in the dashboard, or with \`${publicCommandLine(`mcp accept ${upstream.name}`)}\`.`;
   };
   return new Map(isPinned(upstream) ? changes.map((change) => [change.tool, reasonFor(change)]) : []);
 }
@@ -28,7 +29,7 @@ export function warningsOf(upstream: Upstream, changes: readonly ToolChange[], p
     const what = change.before ? "has changed since it was first seen or accepted" : "is new";
     const remedy = isPinned(upstream) ? "It is held back until" : "It is served; to end this warning, run";
     const tool = JSON.stringify(`${name}.${change.tool}`);
-    return `${tool} ${what}. ${remedy} \`toolkeep mcp accept ${name}\`.\n${clipped(differenceOf(change))}`;
+    return `${tool} ${what}. ${remedy} \`${commandLine(`mcp accept ${name}`)}\`.\n${clipped(differenceOf(change))}`;
   };
   return [
     ...changes.slice(0, maxWarnings).map(describe),
@@ -45,7 +46,7 @@ export function healthMessageOf(
   const { name, secrets } = upstream;
   const names = changes.slice(0, 5).map(({ tool }) => escapeInvisible(tool.slice(0, 80)));
   const listed = [...names, ...(changes.length > names.length ? ["…"] : [])].join(", ");
-  const changed = `${changes.length} changed or new ${isPinned(upstream) ? "held back" : "served"} (${listed}); see \`toolkeep mcp test ${name}\`, then \`toolkeep mcp accept ${name}\``;
+  const changed = `${changes.length} changed or new ${isPinned(upstream) ? "held back" : "served"} (${listed}); see \`${commandLine(`mcp test ${name}`)}\`, then \`${commandLine(`mcp accept ${name}`)}\``;
   const messages = [...(changes.length > 0 ? [changed] : []), ...problems];
   return secrets.scrub([...messages.slice(0, 3), ...(messages.length > 3 ? ["…"] : [])].join("; "));
 }

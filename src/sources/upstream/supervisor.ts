@@ -28,6 +28,8 @@ export class Supervisor {
   #connection?: Connection;
   #isReady = false;
   #error?: Error;
+  /** What the program had written when it last failed. Each new attempt starts with an empty tail. */
+  #stderr?: string;
 
   /** `prepare` runs on each new connection. If it throws, the attempt has failed. */
   constructor(upstream: Upstream, prepare: (connection: Connection) => Promise<void>) {
@@ -48,8 +50,8 @@ export class Supervisor {
   }
 
   health(): SourceHealth {
-    if (this.live) return { state: "ready" };
-    const stderr = this.#connector.tail.text;
+    if (this.live) return { state: "ready", stderr: this.#stderr };
+    const stderr = this.#stderr ?? this.#connector.tail.text;
     if (!this.#error) return { state: "starting", stderr };
     return { state: "failing", message: this.#upstream.secrets.scrub(this.#error.message), stderr };
   }
@@ -94,10 +96,11 @@ export class Supervisor {
       const hadStarted = this.#isReady;
       if (this.#connection) this.#retire(this.#connection);
       if (signal.aborted) return;
+      this.#stderr = this.#connector.tail.text;
       // A server that keeps failing in the same way is reported once.
       if (hadStarted || failure.message !== this.#error?.message) {
         const what = hadStarted ? "was lost" : "gives no tools";
-        log.warn({ stderr: this.#connector.tail.text }, `${name} ${what}: ${failure.message}. It will be tried again.`);
+        log.warn({ stderr: this.#stderr }, `${name} ${what}: ${failure.message}. It will be tried again.`);
       }
       this.#error = failure;
       if (!hadStarted) this.#wakeWaiting();

@@ -1,4 +1,5 @@
 import { Command } from "commander";
+import { commandLine } from "../../../lib/command-line.ts";
 import { withDialogue, withDialogueOptions } from "./open.ts";
 
 export const agentChat: Command = withDialogueOptions(new Command("chat"))
@@ -12,7 +13,7 @@ export const agentChat: Command = withDialogueOptions(new Command("chat"))
         if (!isWell) break;
       }
       if (dialogue.conversationId)
-        terminal.remark(`To go on: toolkeep agent chat --conversation ${dialogue.conversationId}`);
+        terminal.remark(`To go on: ${commandLine(`agent chat --conversation ${dialogue.conversationId}`)}`);
       return isWell;
     }),
   );

@@ -3,6 +3,7 @@ import { toolNameOf } from "../../../features/agent/tools.ts";
 import type { Watcher } from "../../../features/agent/watcher.ts";
 import { ApprovalService } from "../../../features/approvals/service.ts";
 import type { Core } from "../../../gateway/core.ts";
+import { commandLine } from "../../../lib/command-line.ts";
 import type { JsonObject } from "../../../lib/json.ts";
 import { maxHoldSeconds } from "../../../model/gate.ts";
 import type { Outcome } from "../../../model/outcome.ts";
@@ -73,7 +74,7 @@ export class Dialogue {
       return answer !== undefined;
     }
     const { code, message, approvalId } = outcome.error;
-    const advice = `The run is suspended, and there is no terminal to ask at. See \`toolkeep approvals show ${approvalId}\`, decide it, and run this again.`;
+    const advice = `The run is suspended, and there is no terminal to ask at. See \`${commandLine(`approvals show ${approvalId}`)}\`, decide it, and run this again.`;
     terminal.remark(`${code}: ${code === "APPROVAL_PENDING" ? advice : message}`);
     return false;
   }

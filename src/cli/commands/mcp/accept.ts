@@ -1,4 +1,5 @@
 import { Command } from "commander";
+import { commandLine } from "../../../lib/command-line.ts";
 import { terminalActor } from "../../actor.ts";
 import { jsonOption } from "../../arguments.ts";
 import { withProject } from "../../open.ts";
@@ -15,7 +16,7 @@ export const mcpAccept: Command = new Command("accept")
       await print(options, await acceptChanges(project, name, terminalActor()), (changes) =>
         changes.length > 0
           ? `Accepted:\n${changeList(changes)}`
-          : `No change is waiting. To look for one, run \`toolkeep mcp test ${name}\`.`,
+          : `No change is waiting. To look for one, run \`${commandLine(`mcp test ${name}`)}\`.`,
       );
     }),
   );

@@ -1,4 +1,5 @@
 import { Command, InvalidArgumentError, Option } from "commander";
+import { commandLine } from "../../../lib/command-line.ts";
 import type { ServerEntry } from "../../../ops/mcp-servers.ts";
 import { terminalActor } from "../../actor.ts";
 import { jsonOption } from "../../arguments.ts";
@@ -47,7 +48,7 @@ export const mcpAdd: Command = new Command("add")
       (project) => recordAddition(project, entry, terminalActor()),
     );
     for (const warning of warnings) remark(warning);
-    await print(options, { added: name }, () => `Added "${name}". Try it with \`toolkeep mcp test ${name}\`.`);
+    await print(options, { added: name }, () => `Added "${name}". Try it with \`${commandLine(`mcp test ${name}`)}\`.`);
   });
 
 function commaList(text: string, before: string[] = []): string[] {

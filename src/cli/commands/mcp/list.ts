@@ -1,4 +1,5 @@
 import { Command } from "commander";
+import { commandLine } from "../../../lib/command-line.ts";
 import { jsonOption } from "../../arguments.ts";
 import { withProject } from "../../open.ts";
 import { print, table } from "../../output.ts";
@@ -13,7 +14,7 @@ export const mcpList: Command = new Command("list")
         table(
           rows.map((row) => (row.summary ? { ...row, tools: "per person", message: row.message ?? row.summary } : row)),
           ["name", "transport", "state", "tools", "target", "message"],
-          "There are no MCP servers. Add one with `toolkeep mcp add` or `toolkeep mcp import`.",
+          `There are no MCP servers. Add one with \`${commandLine("mcp add")}\` or \`${commandLine("mcp import")}\`.`,
         ),
       );
     }),

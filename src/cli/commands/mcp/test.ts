@@ -1,4 +1,5 @@
 import { Command } from "commander";
+import { commandLine } from "../../../lib/command-line.ts";
 import type { ServerReport } from "../../../ops/mcp-servers.ts";
 import { terminalActor } from "../../actor.ts";
 import { jsonOption } from "../../arguments.ts";
@@ -30,7 +31,7 @@ function render({ name, protocol, tools, resources, prompts, changes, message }:
       : `${name} has per_user, and is ready for people. To see what it lists to one of them, add --user EMAIL.`,
     table(rows, ["name", "description"], ""),
     message && `Note: ${message}.`,
-    changes.length > 0 && `Not yet accepted with \`toolkeep mcp accept ${name}\`:\n${changeList(changes)}`,
+    changes.length > 0 && `Not yet accepted with \`${commandLine(`mcp accept ${name}`)}\`:\n${changeList(changes)}`,
   ]
     .filter(Boolean)
     .join("\n\n");

@@ -1,6 +1,6 @@
 import type { Settings } from "../../../config/settings.ts";
 import type { Gate } from "../../../model/decision.ts";
-import { ToolError } from "../../../model/errors.ts";
+import { fieldError } from "../../../model/field-error.ts";
 import type { Approval } from "../approval.ts";
 import type { AskedGrant, GrantTerms, Tally } from "../quorum.ts";
 import { conditionProblem } from "./condition.ts";
@@ -22,8 +22,13 @@ export function askedGrant(
   settings: Settings,
 ): AskedGrant {
   const { forSeconds, uses, when } = terms;
-  const problem = requestProblem(approval, gates) ?? limitProblem(terms) ?? conditionProblem(when, approval);
-  if (problem) throw new ToolError("INVALID_INPUT", `${problem} Your vote was not counted.`);
+  const refuse = (field: string, problem: string | undefined): void => {
+    if (problem) throw fieldError(field, `${problem} Your vote was not counted.`);
+  };
+  refuse("grant", requestProblem(approval, gates));
+  refuse("grant.for_s", lengthProblem(forSeconds));
+  refuse("grant.uses", usesProblem(uses));
+  refuse("grant.when", conditionProblem(when, approval));
   return { forSeconds, uses, when, signatures: gates.map((gate) => signatureOf(gate, settings)) };
 }
 
@@ -67,9 +72,12 @@ function requestProblem({ id, call }: Approval, gates: readonly Gate[]): string 
   return undefined;
 }
 
-function limitProblem({ forSeconds, uses }: GrantTerms): string | undefined {
-  if (!(typeof forSeconds === "number" && forSeconds > 0 && forSeconds <= maxDays * 86_400))
-    return `A grant must last more than 0 seconds, and at most ${maxDays} days.`;
+function lengthProblem(forSeconds: number): string | undefined {
+  if (typeof forSeconds === "number" && forSeconds > 0 && forSeconds <= maxDays * 86_400) return undefined;
+  return `A grant must last more than 0 seconds, and at most ${maxDays} days.`;
+}
+
+function usesProblem(uses: number | undefined): string | undefined {
   if (uses === undefined || (Number.isInteger(uses) && uses >= 1 && uses <= maxUses)) return undefined;
   return `A grant's uses must be a whole number from 1 to ${maxUses}.`;
 }

@@ -9,6 +9,7 @@ import { FailedSignIns } from "../../../identity/failed-sign-ins.ts";
 import { isOwnOrigin } from "../../../identity/origin.ts";
 import { networkOf, peerAddress } from "../../../identity/peer-address.ts";
 import { Sessions } from "../../../identity/sessions.ts";
+import { publicCommandLine } from "../../../lib/command-line.ts";
 import { randomId } from "../../../lib/ids.ts";
 import { ToolError } from "../../../model/errors.ts";
 import { recordEvent } from "../../../store/events.ts";
@@ -66,7 +67,8 @@ export class AdminAuth {
     const operator = link
       ? await this.#operatorOf(this.#sessions.redeem(link))
       : await this.#verify(c, token ?? "", randomId("try"));
-    if (!operator) refuse("That link was used already, or has expired. `toolkeep dashboard` prints a new one.");
+    if (!operator)
+      refuse(`That link was used already, or has expired. \`${publicCommandLine("dashboard")}\` prints a new one.`);
     const endOfSecret = (): Promise<number> => this.#endOfSecret(operator, link ? undefined : token);
     const end = await endOfSecret();
     const seconds = Math.min(this.#parts.settings().dashboard.sessionSeconds, (end - Date.now()) / 1000);
@@ -115,7 +117,7 @@ export class AdminAuth {
     const turn = this.#lastTurn.then(async () => {
       const retryAfterSeconds = await this.#failures.wait(peer, limit);
       if (retryAfterSeconds > 0) {
-        const message = `Too many wrong tokens came from this address. Try again in ${retryAfterSeconds} s, or use a link from \`toolkeep dashboard\`.`;
+        const message = `Too many wrong tokens came from this address. Try again in ${retryAfterSeconds} s, or use a link from \`${publicCommandLine("dashboard")}\`.`;
         throw new ToolError("RATE_LIMITED", message, { retryAfterSeconds });
       }
       const record = await this.#parts.tokens.verify(token);

@@ -10,10 +10,12 @@ import { type AdminEnv, bodyOf } from "../../../features/routes.ts";
 import { nameMatcher } from "../../../lib/glob.ts";
 import { canonicalJson, isJsonObject } from "../../../lib/json.ts";
 import { ToolError } from "../../../model/errors.ts";
+import { fieldError } from "../../../model/field-error.ts";
 import { hitlModes, risks } from "../../../model/gate.ts";
 import { tiers } from "../../../model/principal.ts";
 import { isManaged } from "../../../registry/records.ts";
 import { recordEvent } from "../../../store/events.ts";
+import { asFieldErrors } from "../config-issues.ts";
 import type { AdminParts } from "../parts.ts";
 import { requireInForce } from "../reload.ts";
 
@@ -82,10 +84,17 @@ export function overrideRoutes(parts: AdminParts): Hono<AdminEnv> {
     const refuseIdleGuard = ({ settings: { toolOverrides } }: Config): void => {
       const override = Object.hasOwn(toolOverrides, pattern) ? toolOverrides[pattern] : undefined;
       const problem = override && registry.overrideFault(pattern, override);
-      if (problem) throw new ToolError("INVALID_INPUT", `The override was not saved: ${problem}`);
+      if (!problem) return;
+      const isCause = (key: keyof ToolOverride): boolean =>
+        registry.overrideFault(pattern, { ...override, [key]: undefined }) === undefined;
+      // Without its only guard, an override with a mistyped name has no fault either.
+      const matchesTool = registry.catalogue.names.some(nameMatcher([pattern]));
+      const field = (matchesTool && (["when", "destinations"] as const).find(isCause)) || "pattern";
+      throw fieldError(field, `The override was not saved: ${problem}`);
     };
     await turns.add(async () => {
-      const written = JSON.stringify((await editConfig(configFile, change, refuseIdleGuard)).settings.toolOverrides);
+      const config = await editConfig(configFile, change, refuseIdleGuard).catch(asFieldErrors([section, pattern]));
+      const written = JSON.stringify(config.settings.toolOverrides);
       await record();
       await requireInForce(() => JSON.stringify(settings().toolOverrides) === written);
     });

@@ -7,6 +7,7 @@ import { type AdminEnv, queryOf } from "../../../features/routes.ts";
 import type { SourceHealth, SourceKind } from "../../../model/source.ts";
 import { isManaged } from "../../../registry/records.ts";
 import type { AdminParts } from "../parts.ts";
+import { servedSources } from "../tool-counts.ts";
 
 export interface SourceRecord {
   name: string;
@@ -32,13 +33,13 @@ export function overviewRoutes(parts: AdminParts): Hono<AdminEnv> {
 }
 
 /** Hand-written tools have no source that could fail, so each module is ready. */
-function sourcesOf({ registry, sources }: AdminParts): SourceRecord[] {
+function sourcesOf(parts: AdminParts): SourceRecord[] {
   const modules = new Map<string, number>();
-  for (const { origin } of registry.catalogue.tools.filter(isManaged)) {
+  for (const { origin } of parts.registry.catalogue.tools.filter(isManaged)) {
     if (origin.kind === "code") modules.set(origin.name, (modules.get(origin.name) ?? 0) + 1);
   }
   return [
-    ...sources.statuses().map(({ name, kind, state, unverified, message, tools }) => ({
+    ...servedSources(parts).map(({ name, kind, state, unverified, message, tools }) => ({
       name,
       kind,
       state,

@@ -10,7 +10,8 @@ import type { AdminParts } from "../parts.ts";
 import { callerToken, createdToken, expiryIn } from "./tokens.ts";
 
 /** A person's own caller tokens, which never have more rights than the person has at the time. */
-export function ownTokenRoutes({ tokens, settings }: AdminParts): Hono<AdminEnv> {
+export function ownTokenRoutes(parts: AdminParts): Hono<AdminEnv> {
+  const { tokens, settings } = parts;
   const owned = async ({ person }: Operator): Promise<TokenRecord[]> =>
     person ? (await tokens.list(person.id)).filter(({ kind }) => kind === "caller") : [];
 
@@ -35,7 +36,7 @@ export function ownTokenRoutes({ tokens, settings }: AdminParts): Hono<AdminEnv>
       const roles = asked.roles?.length ? asked.roles : isLimited ? operator.roles : undefined;
       requireWithinRights(operator, roles, asked.tier);
       const created = await tokens.create({ ...asked, roles, expiresAt: expiryIn(seconds) }, actor, operator.person);
-      return c.json(createdToken(c, settings(), created), 201);
+      return c.json(await createdToken(c, parts, created), 201);
     })
     .delete("/:id", signedIn, async (c) => {
       const token = (await owned(c.var.operator)).find(({ id }) => id === c.req.param("id"));

@@ -1,8 +1,10 @@
 import { Hono } from "hono";
 import { z } from "zod";
 import { transports } from "../../../config/sections/mcp-servers.ts";
+import type { Settings } from "../../../config/settings.ts";
 import { needs } from "../../../features/needs.ts";
 import { type AdminEnv, bodyOf, jsonObject } from "../../../features/routes.ts";
+import { commandLine } from "../../../lib/command-line.ts";
 import { canonicalJson } from "../../../lib/json.ts";
 import { ToolError } from "../../../model/errors.ts";
 import {
@@ -14,9 +16,13 @@ import {
   removeServer,
   testServer,
 } from "../../../ops/mcp-servers.ts";
+import type { ServerChange } from "../../../ops/server-edit/change.ts";
+import { editServer, showServer } from "../../../ops/server-edit/edit.ts";
 import { mayRunPrograms } from "../access/programs.ts";
+import { anyIndex, asFieldErrors } from "../config-issues.ts";
 import type { AdminParts } from "../parts.ts";
 import { requireInForce, untilInForce } from "../reload.ts";
+import { servedSources } from "../tool-counts.ts";
 
 const texts = z.array(z.string()).optional();
 const map = z.record(z.string(), z.string()).optional();
@@ -35,6 +41,24 @@ const entry = z.strictObject({
   exclude: texts,
 });
 
+const patch = z.strictObject({
+  enabled: z.boolean().nullish(),
+  transport: z.enum(transports).nullish(),
+  command: z.string().nullish(),
+  args: texts.nullable(),
+  env: map.nullable(),
+  url: z.string().nullish(),
+  headers: map.nullable(),
+  trust_annotations: z.boolean().nullish(),
+  pin: z.boolean().nullish(),
+  include: texts.nullable(),
+  exclude: texts.nullable(),
+  expected: z.string().optional(),
+  send_secrets: z.boolean().optional(),
+});
+
+const inEntry = asFieldErrors(["mcp_servers", anyIndex]);
+
 const acceptance = z.strictObject({ changes: z.array(jsonObject).optional() });
 
 export function serverRoutes(parts: AdminParts): Hono<AdminEnv> {
@@ -43,7 +67,7 @@ export function serverRoutes(parts: AdminParts): Hono<AdminEnv> {
     sources.statuses().some((source) => source.kind === "upstream" && source.name === name);
   return new Hono<AdminEnv>()
     .get("/", needs("manage"), async (c) => {
-      const rows = (await listServers(parts, sources.statuses())).map(async (row) => ({
+      const rows = (await listServers(parts, servedSources(parts))).map(async (row) => ({
         ...row,
         changes: row.transport === null ? [] : await pendingChanges(parts, row.name),
       }));
@@ -52,11 +76,30 @@ export function serverRoutes(parts: AdminParts): Hono<AdminEnv> {
     .post("/", needs("manage"), async (c) => {
       const server = bodyOf(c, entry);
       if (!mayRunPrograms(c, parts)) refusePrivileged(server);
-      const warnings = await addServer(parts, server);
+      const warnings = await addServer(parts, server).catch(inEntry);
       await recordAddition(parts, server, c.var.actor);
       log.info(`${c.var.operator.name} added the MCP server ${server.name}.`);
       await untilInForce(() => isRunning(server.name));
       return c.json({ name: server.name, warnings }, 201);
+    })
+    .get("/:name", needs("manage"), async (c) => c.json(await showServer(parts, c.req.param("name"))))
+    .patch("/:name", needs("manage"), async (c) => {
+      const [name, { expected, send_secrets: isConfirmed, ...keys }] = [c.req.param("name"), bodyOf(c, patch)];
+      const check = (change: ServerChange): void => {
+        if (!mayRunPrograms(c, parts)) refusePrivilegedChange(change);
+        if (change.carried.length === 0 || isConfirmed) return;
+        const message = `The new address or command would get the stored values of ${change.carried.join(", ")}.`;
+        throw new ToolError("INVALID_INPUT", `${message} Replace them, or confirm with send_secrets.`, {
+          detail: { send_secrets: [message] },
+        });
+      };
+      const edit = { patch: keys, expected, check };
+      const { config, warnings } = await editServer(parts, name, edit, c.var.actor).catch(inEntry);
+      log.info(`${c.var.operator.name} edited the MCP server ${name}.`);
+      const settingsIn = ({ mcpServers }: Settings): string =>
+        JSON.stringify(mcpServers.filter((server) => server.name === name));
+      await requireInForce(() => settingsIn(parts.settings()) === settingsIn(config.settings));
+      return c.json({ name, warnings });
     })
     .delete("/:name", needs("manage"), async (c) => {
       const name = c.req.param("name");
@@ -84,7 +127,7 @@ export function serverRoutes(parts: AdminParts): Hono<AdminEnv> {
 
 /** A variable in a URL or a header would send the gateway's own secrets to a host of the operator's choosing. */
 function refusePrivileged(server: z.output<typeof entry>): void {
-  const remedy = "Use `toolkeep mcp add` on the gateway's machine, or set dashboard.allow_stdio.";
+  const remedy = `Use \`${commandLine("mcp add")}\` on the gateway's machine, or set dashboard.allow_stdio.`;
   if (server.command !== undefined) {
     throw new ToolError("FORBIDDEN", `A stdio server runs a program, so it cannot be added from here. ${remedy}`);
   }
@@ -94,4 +137,16 @@ function refusePrivileged(server: z.output<typeof entry>): void {
       `A server that reads the gateway's variables cannot be added from here. ${remedy}`,
     );
   }
+}
+
+/** What may not be added may not be had by an edit either, and no stored secret may be sent to a new address. */
+function refusePrivilegedChange({ changed, typed, carried }: ServerChange): void {
+  const refuse = (why: string): never => {
+    throw new ToolError("FORBIDDEN", `${why} Edit the config file, or set dashboard.allow_stdio.`);
+  };
+  if (["command", "args", "env"].some((key) => key in changed))
+    refuse("A stdio server runs a program, so its command, arguments and environment cannot be changed from here.");
+  if (typed.some((text) => text.includes("${"))) refuse("A server cannot be given the gateway's variables from here.");
+  if (carried.length > 0)
+    refuse(`Its address cannot be changed from here while it keeps the stored values of ${carried.join(", ")}.`);
 }

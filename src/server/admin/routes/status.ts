@@ -7,6 +7,7 @@ import { limitedTo, signedIn } from "../../../features/needs.ts";
 import type { AdminEnv } from "../../../features/routes.ts";
 import { isUnrestricted } from "../../../identity/directory.ts";
 import type { Person } from "../../../identity/people.ts";
+import { commandPrefix } from "../../../lib/command-line.ts";
 import type { Tier } from "../../../model/principal.ts";
 import { type Ability, accessOf, grantedTier } from "../../../model/roles.ts";
 import { pendingChanges } from "../../../ops/mcp-servers.ts";
@@ -25,6 +26,8 @@ export interface Status {
   /** The signed-in person, or the owner of the operator's token. */
   person: Pick<Person, "id" | "email" | "name"> | null;
   mcp_url: string;
+  /** What a command for this gateway begins with. It names the config file only to those who can manage or audit. */
+  cli: string;
   /** The operator's own, unless they can approve. */
   pending_approvals: number;
   /** How many tools of MCP servers are held back, as new or changed since they were pinned. 0 unless they can manage. */
@@ -58,6 +61,7 @@ export function statusRoutes(parts: AdminParts): Hono<AdminEnv> {
       tier: grantedTier(accessOf(roles, settings.roles)) ?? null,
       person: person ? { id: person.id, email: person.email, name: person.name } : null,
       mcp_url: mcpUrlOf(c, settings),
+      cli: commandPrefix(canManage || can.includes("audit") ? parts.config.file : undefined),
       pending_approvals: await approvals.pendingCount(limitedTo(operator, "approve")),
       held_tools: changes.flat().length,
       has_calls: await new CallLog(parts.store, limitedTo(operator, "audit")).hasAny(),

@@ -1,6 +1,5 @@
 import { type Context, Hono } from "hono";
 import { z } from "zod";
-import type { Settings } from "../../../config/settings.ts";
 import { listedTokens } from "../../../features/catalogue/tokens.ts";
 import { limitedTo, needs, signedIn } from "../../../features/needs.ts";
 import { type AdminEnv, bodyOf } from "../../../features/routes.ts";
@@ -11,6 +10,7 @@ import { type Ability, abilities, abilitiesOf } from "../../../model/roles.ts";
 import { type ClientConfig, type ClientName, clientConfig, clients } from "../../../ops/clients.ts";
 import { isManaged } from "../../../registry/records.ts";
 import { requireOwnAbilities } from "../access/delegation.ts";
+import { allowListWarnings } from "../allow-list.ts";
 import type { AdminParts } from "../parts.ts";
 import { mcpUrlOf } from "./status.ts";
 
@@ -19,6 +19,8 @@ export interface CreatedToken {
   token: string;
   /** What to paste into each client. Empty for an operator's token. */
   clients: (ClientConfig & { client: ClientName })[];
+  /** One for each entry of its allow-list that matches no tool. */
+  warnings: string[];
 }
 
 export interface TokenView {
@@ -28,6 +30,7 @@ export interface TokenView {
   listed: string[];
   /** Roughly what that list costs a model. */
   listed_tokens: number;
+  warnings: string[];
 }
 
 /** What a person may say of a token of their own. */
@@ -81,7 +84,7 @@ export function tokenRoutes(parts: AdminParts): Hono<AdminEnv> {
         requireOwnAbilities(c.var.operator, abilitiesGiven(c.var.operator, asked.roles, asked.owner), "That token");
       const created = await tokens.create({ ...asked, expiresAt: expiryIn(seconds) }, c.var.actor);
       return c.json<CreatedToken>(
-        asked.operator ? { ...created, clients: [] } : createdToken(c, settings(), created),
+        asked.operator ? { ...created, clients: [], warnings: [] } : await createdToken(c, parts, created),
         201,
       );
     })
@@ -115,21 +118,24 @@ export function tokenRoutes(parts: AdminParts): Hono<AdminEnv> {
         reachable: view.tools.filter(isManaged).map(({ name }) => name),
         listed: listed.map(({ name }) => name),
         listed_tokens: listed.reduce((sum, tool) => sum + listedTokens(tool), 0),
+        warnings: await allowListWarnings(parts, token),
       });
     });
 }
 
 /** A new caller's token, with what to paste into each client. */
-export function createdToken(
+export async function createdToken(
   c: Context,
-  settings: Settings,
+  parts: AdminParts,
   { id, token }: { id: string; token: string },
-): CreatedToken {
+): Promise<CreatedToken> {
+  const settings = parts.settings();
   const connection = { url: mcpUrlOf(c, settings), token };
   return {
     id,
     token,
     clients: httpClients.map((client) => ({ client, ...clientConfig(client, settings.name, connection) })),
+    warnings: await allowListWarnings(parts, await parts.tokens.find(id)),
   };
 }
 

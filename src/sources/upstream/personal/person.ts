@@ -1,6 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { isDeepStrictEqual } from "node:util";
 import type { Account, SourceAccounts } from "../../../credentials/accounts/types.ts";
+import { commandLine } from "../../../lib/command-line.ts";
 import type { JsonObject } from "../../../lib/json.ts";
 import { Scrubber, type Secrets } from "../../../lib/secrets.ts";
 import { isToolError, ToolError } from "../../../model/errors.ts";
@@ -263,7 +264,7 @@ export class Person {
     if (hadStarted) return void log.warn(`A person's session with ${name} was lost.`);
     if (!this.#failure)
       log.warn(
-        `A person's session with ${name} could not be started. \`toolkeep mcp test ${name} --user EMAIL\` shows why.`,
+        `A person's session with ${name} could not be started. \`${commandLine(`mcp test ${name} --user EMAIL`)}\` shows why.`,
       );
     const count = this.#failure?.count ?? 0;
     const delayMs = settings.url ? Math.min(soonMs, backoffMs(count)) : backoffMs(count);

@@ -1,4 +1,5 @@
 import type { KnownBlock } from "@slack/web-api";
+import { publicCommandLine } from "../../../../lib/command-line.ts";
 import { escapeInvisible } from "../../../../lib/invisible.ts";
 import type { HeldToolsNotice } from "../../../../model/notice.ts";
 import type { ApprovalNotice, Notice } from "../message.ts";
@@ -52,7 +53,7 @@ function heldToolsWording({ server, count, tools }: HeldToolsNotice): Wording {
   const summary = `The MCP server ${server} has ${count} changed or new ${count === 1 ? "tool" : "tools"}, held back until accepted.`;
   return {
     summary,
-    heading: `${summary} Accept in the dashboard, or run: toolkeep mcp accept ${server}`,
+    heading: `${summary} Accept in the dashboard, or run: ${publicCommandLine(`mcp accept ${server}`)}`,
     details: tools.map(({ tool, change, difference }) => `${tool} (${change})\n${difference}`).join("\n"),
     link: "Review the changes",
   };
