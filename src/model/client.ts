@@ -30,6 +30,8 @@ export interface Client {
   progress?(update: Progress): void;
   tell?(message: string, level: MessageLevel): void;
   ask?(request: InputRequest): Promise<JsonObject>;
+  /** Answers the request with a task, while the call goes on. It may be called more than once. */
+  becomeTask?(): void;
 }
 
 export interface Ask {

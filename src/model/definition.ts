@@ -99,6 +99,8 @@ export interface ToolTraits {
   /** The HTTP operation behind it. */
   route?: { method: string; path: string };
   deprecated?: boolean;
+  /** Its server may run it as an MCP task. */
+  mayBeTask?: boolean;
   /** Further fields for its entry in `tools/list`, such as an upstream's `icons` and `_meta`. */
   listing?: JsonObject;
 }

@@ -20,6 +20,7 @@ export class Lifetime {
   #stopped?: ToolError;
   #controller?: AbortController;
   #listeners?: Set<(reason: ToolError) => void>;
+  #allowance?: { seconds: number; endsAt: number };
 
   /** Why the call was stopped, once it has been. */
   get stopped(): ToolError | undefined {
@@ -44,6 +45,11 @@ export class Lifetime {
     this.#controller?.abort(reason);
   }
 
+  /** Lets the call run for `seconds` from now, even past its deadline. */
+  allow(seconds: number): void {
+    this.#allowance = { seconds, endsAt: performance.now() + seconds * 1000 };
+  }
+
   /** Calls `listener` when the call is stopped, or at once if it has been. Returns the function that unsubscribes. */
   onStop(listener: (reason: ToolError) => void): () => void {
     if (this.#stopped) listener(this.#stopped);
@@ -55,8 +61,13 @@ export class Lifetime {
   /** Waits for `work`, but rejects as soon as the call is stopped. After `seconds`, it stops the call with `TIMEOUT`. */
   protected race<Value>(work: PromiseLike<Value>, seconds: number, toolName: string): Promise<Value> {
     return new Promise((resolve, reject) => {
-      const expire = (): void => this.stop(new ToolError("TIMEOUT", `${toolName} did not finish within ${seconds} s.`));
       let timer: NodeJS.Timeout | undefined;
+      const expire = (): void => {
+        const leftMs = (this.#allowance?.endsAt ?? 0) - performance.now();
+        const limit = Math.max(seconds, this.#allowance?.seconds ?? 0);
+        if (leftMs > 0) timer = setTimeout(expire, Math.min(leftMs, 2 ** 31 - 1));
+        else this.stop(new ToolError("TIMEOUT", `${toolName} did not finish within ${limit} s.`));
+      };
       const arm = (): void => {
         timer = setTimeout(expire, Math.min(seconds * 1000, 2 ** 31 - 1));
       };

@@ -14,14 +14,15 @@ export type Era = (typeof eras)[number];
 interface ClientOptions {
   era?: Era;
   capabilities?: object;
+  extensions?: object[];
   /** Sets handlers before the client connects. */
   prepare?: (client) => void;
 }
 
-async function connected(transport, { era = "2026", capabilities = {}, prepare }: ClientOptions) {
+async function connected(transport, { era = "2026", capabilities = {}, prepare, extensions }: ClientOptions) {
   const info = { name: "test", version: "1.0.0" };
   const negotiation = era === "2026" ? { versionNegotiation: { mode: { pin: "2026-07-28" } } } : {};
-  const client = new (era === "1.x" ? OldClient : Client)(info, { capabilities, ...negotiation });
+  const client = new (era === "1.x" ? OldClient : Client)(info, { capabilities, extensions, ...negotiation });
   prepare?.(client);
   onTestFinished(() => client.close());
   await client.connect(transport);

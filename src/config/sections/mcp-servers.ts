@@ -58,6 +58,11 @@ const fields = z.strictObject({
   include: z.array(z.string()).optional().describe("The only tools to serve: their own names, or globs."),
   exclude: z.array(z.string()).default([]).describe("Tools to leave out."),
   timeoutSeconds: seconds().optional().describe("The deadline of each of its tools. Default 30."),
+  taskTimeoutSeconds: seconds()
+    .optional()
+    .describe(
+      "How long a call may wait for a task that the server has begun. Default: `timeout_s` if set, else 3,600.",
+    ),
   startTimeoutSeconds: seconds().max(3600).default(60).describe("How long it may take to start, or to answer a ping."),
   maxMessageBytes: z
     .int()

@@ -1,4 +1,5 @@
 import {
+  type CallToolResult,
   INVALID_PARAMS,
   type InputRequiredResult,
   MissingRequiredClientCapabilityError,
@@ -6,13 +7,18 @@ import {
 } from "@modelcontextprotocol/server";
 import { canonicalJson, type JsonObject } from "../../lib/json.ts";
 import type { Failure } from "../../model/errors.ts";
+import { failure } from "../../model/outcome.ts";
 import type { Principal } from "../../model/principal.ts";
 import { Result } from "../../model/result.ts";
 import type { Tool } from "../../model/tool.ts";
+import type { RunningCall } from "../../pipeline/call.ts";
 import { portableName } from "../../registry/names.ts";
 import { abilities } from "./abilities.ts";
+import type { CallTask } from "./call-task.ts";
+import { CallTasks, maxRunningTasks } from "./call-tasks.ts";
 import { ConnectPrompt } from "./connect-prompt.ts";
 import { Conversation } from "./conversation.ts";
+import { valueOrError } from "./errors.ts";
 import { callerKey, type Exchange } from "./exchange.ts";
 import type { McpParts } from "./parts.ts";
 import { PerCaller } from "./per-caller.ts";
@@ -24,7 +30,11 @@ export interface Ended {
 }
 
 /** Converts a call's result to the request's reply. */
-export type Present<Reply> = (ended: Ended) => Reply | Promise<Reply>;
+export interface Present<Reply> {
+  (ended: Ended): Reply | Promise<Reply>;
+  /** The reply for a call that goes on as a task. Needed if the exchange takes one. */
+  task?(task: CallTask, call: RunningCall): Reply;
+}
 
 /** The encrypted state that a 2026 client carries between rounds. */
 interface State {
@@ -47,6 +57,7 @@ const outcomeLifeMs = 600_000;
  * round finds no waiting call, a read is rerun with the answers so far; a write never is.
  */
 export class Calls {
+  readonly tasks: CallTasks;
   readonly #parts: McpParts;
   readonly #waiting = new PerCaller<Conversation>({
     max: 5000,
@@ -56,6 +67,7 @@ export class Calls {
 
   constructor(parts: McpParts) {
     this.#parts = parts;
+    this.tasks = new CallTasks(parts);
   }
 
   async run<Reply>(
@@ -82,6 +94,7 @@ export class Calls {
     const conversation = resumed ?? new Conversation(this.#parts, exchange, tool, args, answers);
 
     const result = await conversation.turn(exchange);
+    if (conversation.task && present.task) return present.task(conversation.task, conversation.call);
     if (!result) return this.#park(conversation, (state?.round ?? 0) + 1, place());
     const { call, unmet } = conversation;
     const { outcome } = result;
@@ -105,8 +118,21 @@ export class Calls {
     return present({ result: refused(refusal, isConnected) });
   }
 
-  /** Cancels the calls that wait for input. */
+  /** Starts a call that a 2025 client asks to have as a task. */
+  startTask(exchange: Exchange, tool: Tool, args: unknown, present: (ended: Ended) => CallToolResult): CallTask {
+    if (!this.tasks.hasRoomFor(exchange.peer.caller)) {
+      const message = `A caller may have at most ${maxRunningTasks} running tasks. Wait for one, or cancel it.`;
+      valueOrError(failure("RATE_LIMITED", message));
+    }
+    const conversation = new Conversation(this.#parts, exchange, tool, args);
+    const task = conversation.startAsTask();
+    this.tasks.keep(task, conversation.call, present);
+    return task;
+  }
+
+  /** Cancels the tasks, and the calls that wait for input. */
   close(): void {
+    this.tasks.close();
     this.#waiting.clear();
   }
 

@@ -6,6 +6,7 @@ import type { Result } from "../../model/result.ts";
 import type { Tool } from "../../model/tool.ts";
 import type { RunningCall } from "../../pipeline/call.ts";
 import { type Ability, abilitiesOf, abilityFor, capabilitiesFor } from "./abilities.ts";
+import { CallTask } from "./call-task.ts";
 import { type Exchange, senderOf, withoutProtocolKeys } from "./exchange.ts";
 import type { McpParts } from "./parts.ts";
 import { Questions } from "./questions.ts";
@@ -15,6 +16,8 @@ import { scrubbed } from "./scrubbed.ts";
 export class Conversation implements Client {
   readonly call: RunningCall;
   questions?: Questions;
+  /** Set once the call goes on as a task, which then takes its progress and its questions. */
+  task?: CallTask;
   /** The last request for input that the client did not support. */
   unmet?: { ability: Ability; message: string };
   readonly #parts: McpParts;
@@ -32,7 +35,7 @@ export class Conversation implements Client {
     this.call = parts.pipeline.prepare({ tool, args, caller, entry: "mcp", http, client: this, sender });
   }
 
-  /** Attaches an exchange to the call, and starts the call at its first turn. Resolves with the result, or `undefined` when input is needed. */
+  /** Attaches an exchange to the call, and starts the call at its first turn. Resolves with the result, or `undefined` when input is needed or the call has become a task. */
   turn(exchange: Exchange): Promise<Result | undefined> {
     this.#exchange = exchange;
     return new Promise((resolve) => {
@@ -59,8 +62,26 @@ export class Conversation implements Client {
     return capabilitiesFor(this.#abilities ?? []);
   }
 
+  /** Starts the call as a task, which no exchange waits on. */
+  startAsTask(): CallTask {
+    this.task = new CallTask(this.call);
+    this.#parts.pipeline.start(this.call);
+    return this.task;
+  }
+
+  /** Absent where the client takes no task. */
+  get becomeTask(): Client["becomeTask"] {
+    if (!this.task && !this.#exchange.takesTask) return undefined;
+    return () => {
+      if (this.task || !this.#endTurn || this.questions?.unanswered || !this.#exchange.takesTask?.()) return;
+      this.task = new CallTask(this.call);
+      this.#endTurn(undefined);
+    };
+  }
+
   /** Absent where the client did not ask for progress. */
   get progress(): Client["progress"] {
+    if (this.task) return (update) => this.task?.report(this.#scrubbed(update).message);
     if (this.#exchange.meta?.progressToken === undefined) return undefined;
     return (update) => {
       const progressToken = this.#exchange.meta?.progressToken;
@@ -95,6 +116,7 @@ export class Conversation implements Client {
       };
       throw new ToolError("INVALID_INPUT", this.unmet.message);
     }
+    if (this.task) return this.task.ask(request);
     const { signal } = this.call;
     if (!isModern && peer.session) return peer.session.ask(request, (message) => this.#send(message), signal);
     signal.throwIfAborted();

@@ -28,6 +28,8 @@ export interface Exchange {
   readonly meta: JsonObject | undefined;
   /** What a 2026 client adds when it sends a request again with the input that was asked for. */
   readonly retry?: { readonly responses: JsonObject; readonly state: string | undefined };
+  /** Present if the request may be answered with a task. It says whether the caller may have another just now. */
+  readonly takesTask?: () => boolean;
   /** Sends a message ahead of the answer. */
   send(message: JSONRPCMessage): void;
   /** Sets the one listener that is called when the client cancels or disconnects. */

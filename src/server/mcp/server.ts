@@ -1,4 +1,5 @@
 import {
+  type CallToolRequest,
   type CallToolResult,
   type Implementation,
   INVALID_PARAMS,
@@ -12,10 +13,13 @@ import { declaresTasksExtension, TasksExtension } from "@modelcontextprotocol/se
 import type { JsonObject } from "../../lib/json.ts";
 import { listingError } from "../../model/tool.ts";
 import { version } from "../../package.ts";
+import type { RunningCall } from "../../pipeline/call.ts";
 import type { View } from "../../policy/view.ts";
-import type { Calls } from "./calls.ts";
+import type { CallTask } from "./call-task.ts";
+import type { Calls, Ended } from "./calls.ts";
 import { completionResult, findCompleter } from "./completions.ts";
 import { type Exchange, type Peer, senderOf } from "./exchange.ts";
+import { legacyTask, serveLegacyTasks } from "./legacy-tasks.ts";
 import type { McpParts } from "./parts.ts";
 import { findPrompt, listPrompts, promptResult } from "./prompts.ts";
 import {
@@ -29,7 +33,7 @@ import {
 } from "./resources.ts";
 import { scrubbed } from "./scrubbed.ts";
 import { skillsExtension } from "./skills.ts";
-import { Tasks } from "./tasks.ts";
+import { detailedTask, Tasks } from "./tasks.ts";
 import { listCaching, spellingOf, toolList } from "./tool-list.ts";
 import { toolResult } from "./tool-result.ts";
 
@@ -55,7 +59,7 @@ export class PeerServer extends McpServer {
   readonly #tasks: Tasks | undefined;
 
   constructor(parts: McpParts, calls: Calls, peer: Peer, era: "legacy" | "modern") {
-    const tasks = era === "modern" ? new Tasks(parts, peer) : undefined;
+    const tasks = era === "modern" ? new Tasks(parts, calls.tasks, peer) : undefined;
     const { instructions } = parts.pipeline.listing(parts.pipeline.view(peer.caller, "mcp"));
     super(serverInfo(parts), {
       instructions,
@@ -70,6 +74,7 @@ export class PeerServer extends McpServer {
     this.#serveTools();
     this.#serveResources();
     this.#servePrompts();
+    if (!tasks) serveLegacyTasks(this, calls.tasks, peer, (ctx) => this.#exchange(ctx));
     this.server.setRequestHandler("logging/setLevel", ({ params }) => {
       if (peer.session) peer.session.level = params.level;
       return {};
@@ -95,22 +100,36 @@ export class PeerServer extends McpServer {
   #serveTools(): void {
     this.server.setRequestHandler("tools/list", async () => {
       await this.#wholeView();
-      return { tools: toolList(this.#parts, this.#peer.caller).tools, ...(this.#isModern && listCaching) };
+      return {
+        tools: toolList(this.#parts, this.#peer.caller, this.#isModern).tools,
+        ...(this.#isModern && listCaching),
+      };
     });
-    this.server.setRequestHandler("tools/call", ({ params }, ctx) => this.#call(params.name, params.arguments, ctx));
+    this.server.setRequestHandler("tools/call", ({ params }, ctx) => this.#call(params, ctx));
   }
 
-  async #call(name: string, args: unknown, ctx: ServerContext): Promise<CallToolResult | InputRequiredResult> {
+  async #call(params: CallToolRequest["params"], ctx: ServerContext): Promise<CallToolResult | InputRequiredResult> {
+    const { name, arguments: args } = params;
     const tool = this.#view.catalogue.find(name) ?? (await this.#wholeView(name)).catalogue.find(name);
-    return this.#calls.run(this.#exchange(ctx), tool ?? name, args, async (ended) => {
+    const { tasks } = this.#calls;
+    const takesTask = declaresTasksExtension(ctx) ? (): boolean => tasks.hasRoomFor(this.#peer.caller) : undefined;
+    const exchange = { ...this.#exchange(ctx), takesTask };
+    if (tool && !this.#isModern && "task" in params)
+      return { task: legacyTask(this.#calls.startTask(exchange, tool, args, toolResult)), content: [] };
+    const present = async (ended: Ended): Promise<CallToolResult> => {
       const { outcome } = ended.result;
-      const task = declaresTasksExtension(ctx) && (await this.#tasks?.handleFor(ended));
+      const task = takesTask && (await this.#tasks?.handleFor(ended));
       if (task) return task;
       if (!ended.tool?.traits.isMissing || outcome.ok || outcome.error.code !== "NOT_FOUND") return toolResult(ended);
       const { unknownToolError } = this.#parts.settings().mcpProvider;
       const code = unknownToolError === "method_not_found" ? METHOD_NOT_FOUND : INVALID_PARAMS;
       throw new ProtocolError(code, this.#view.unknown(name, spellingOf(this.#parts)));
-    });
+    };
+    present.task = (task: CallTask, call: RunningCall): CallToolResult => {
+      tasks.keep(task, call, toolResult);
+      return { resultType: "task", ...detailedTask(task), content: [] };
+    };
+    return this.#calls.run(exchange, tool ?? name, args, present);
   }
 
   #serveResources(): void {

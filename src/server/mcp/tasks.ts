@@ -8,6 +8,8 @@ import type { Succeeded } from "../../model/outcome.ts";
 import type { Result } from "../../model/result.ts";
 import type { Tool } from "../../model/tool.ts";
 import type { PendingWork } from "../../pipeline/pending.ts";
+import type { CallTask } from "./call-task.ts";
+import { type CallTasks, keepMs } from "./call-tasks.ts";
 import type { Ended } from "./calls.ts";
 import { valueOrError } from "./errors.ts";
 import { type Peer, senderOf } from "./exchange.ts";
@@ -17,14 +19,16 @@ import { toolResult } from "./tool-result.ts";
 const pollIntervalMs = 2000;
 
 /**
- * One caller's approval requests and agent runs, as MCP tasks. It keeps nothing of its own: a task has the id of its
- * work, and its result comes from the status tool, through the pipeline.
+ * One caller's tasks, for a 2026 client: the calls that run as tasks, and approval requests and agent runs. A task of
+ * the latter kinds has the id of its work, and its result comes from the status tool, through the pipeline.
  */
 export class Tasks implements TaskStore {
   readonly #parts: McpParts;
   readonly #peer: Peer;
+  readonly #calls: CallTasks;
 
-  constructor(parts: McpParts, peer: Peer) {
+  constructor(parts: McpParts, calls: CallTasks, peer: Peer) {
+    this.#calls = calls;
     this.#parts = parts;
     this.#peer = peer;
   }
@@ -40,10 +44,12 @@ export class Tasks implements TaskStore {
   }
 
   create(): Promise<Task> {
-    return Promise.reject(new Error("A task begins only as an approval request or an agent's run."));
+    return Promise.reject(new Error("A task begins only as a call, an approval request or an agent's run."));
   }
 
   async get(id: string): Promise<DetailedTask | undefined> {
+    const task = this.#calls.find(this.#peer.caller, id);
+    if (task) return detailedTask(task);
     const work = await this.#find(id);
     if (!work) return undefined;
     if (work.state === "cancelled") return { ...taskOf(work), status: "cancelled" };
@@ -61,12 +67,17 @@ export class Tasks implements TaskStore {
     return { ...taskOf(work), status: "completed", result };
   }
 
-  /** Does nothing, since no task asks for input. */
-  async update(id: string): Promise<boolean> {
-    return (await this.#find(id)) !== undefined;
+  /** Only a call asks for input: a client cannot approve. */
+  async update(id: string, responses: JsonObject): Promise<boolean> {
+    const task = this.#calls.find(this.#peer.caller, id);
+    task?.answer(responses);
+    return (task ?? (await this.#find(id))) !== undefined;
   }
 
   async cancel(id: string): Promise<boolean> {
+    const task = this.#calls.find(this.#peer.caller, id);
+    task?.cancel();
+    if (task) return true;
     const work = await this.#find(id);
     if (work?.state === "working") await this.#askAfter(work, { cancel: true });
     return work !== undefined;
@@ -105,7 +116,16 @@ export class Tasks implements TaskStore {
   }
 }
 
-function taskOf({ id, createdAt, updatedAt }: PendingWork): Task & { status: "working" } {
+export function detailedTask(task: CallTask): DetailedTask {
+  const { status, statusMessage, result, questions, createdAt, updatedAt } = task;
+  const base = { ...taskOf(task), statusMessage, ttlMs: task.hasEnded ? updatedAt - createdAt + keepMs : null };
+  if (result) return { ...base, status: "completed", result };
+  if (status !== "input_required") return status === "cancelled" ? { ...base, status } : base;
+  const asked = [...questions].map(([key, { request }]) => [key, { method: request.method, params: request.params }]);
+  return { ...base, status, inputRequests: Object.fromEntries(asked) };
+}
+
+function taskOf({ id, createdAt, updatedAt }: PendingWork | CallTask): Task & { status: "working" } {
   return {
     taskId: id,
     status: "working",

@@ -18,21 +18,26 @@ export interface ToolList {
   readonly json: Buffer;
 }
 
-const lists = new WeakMap<Listing, ToolList>();
+const lists = { legacy: new WeakMap<Listing, ToolList>(), modern: new WeakMap<Listing, ToolList>() };
 
 export function spellingOf({ settings }: McpParts): Spelling {
   return settings().mcpProvider.toolNames === "dotted" ? "name" : "portableName";
 }
 
 /** What `tools/list` gives a caller. It is made once for all who share a view. */
-export function toolList(parts: McpParts, caller: Principal): ToolList {
+export function toolList(parts: McpParts, caller: Principal, isModern: boolean): ToolList {
   const listing = parts.pipeline.listing(parts.pipeline.view(caller, "mcp"));
   const spelling = spellingOf(parts);
-  const known = lists.get(listing);
+  // Only the 2025 revisions mark the tools that can run as tasks. Without any, both eras share a list.
+  const marksTasks = !isModern && listing.tools.some(({ traits }) => traits.mayBeTask);
+  const cache = marksTasks ? lists.legacy : lists.modern;
+  const known = cache.get(listing);
   if (known?.spelling === spelling) return known;
-  const json = parts.secrets.scrubJson(JSON.stringify(listing.tools.map((tool) => entryOf(tool, spelling))));
+  const json = parts.secrets.scrubJson(
+    JSON.stringify(listing.tools.map((tool) => entryOf(tool, spelling, marksTasks))),
+  );
   const list = { spelling, tools: JSON.parse(json), json: Buffer.from(json) };
-  lists.set(listing, list);
+  cache.set(listing, list);
   return list;
 }
 
@@ -67,7 +72,7 @@ function withoutValueRules({ type, title, description, properties }: JsonSchema)
   return { type, title, description, properties: Object.fromEntries(described) };
 }
 
-function entryOf(tool: Tool, spelling: Spelling): object {
+function entryOf(tool: Tool, spelling: Spelling, marksTasks: boolean): object {
   const name = tool[spelling];
   const output = tool.output?.advertised;
   return {
@@ -77,6 +82,7 @@ function entryOf(tool: Tool, spelling: Spelling): object {
     inputSchema: tool.input.advertised,
     outputSchema: output && listedOutput(tool.masks ? withoutValueRules(output) : output),
     annotations: annotationsOf(tool),
+    execution: marksTasks && tool.traits.mayBeTask ? { taskSupport: "optional" } : undefined,
     ...tool.traits.listing,
   };
 }

@@ -12,6 +12,7 @@ import {
   type Tool,
   type Transport,
 } from "@modelcontextprotocol/client";
+import { TasksClientExtension } from "@modelcontextprotocol/client/ext/tasks";
 import type { JsonObject } from "../../lib/json.ts";
 import type { InputRequest } from "../../model/client.ts";
 import { isToolError } from "../../model/errors.ts";
@@ -19,9 +20,10 @@ import { version } from "../../package.ts";
 import type { CallContext } from "../../pipeline/call.ts";
 import { Callers } from "./callers.ts";
 import { isRefusal, reasonOf, Unreachable } from "./errors.ts";
+import { passedMeta } from "./relay.ts";
 import { streamOwner } from "./remote.ts";
 import { StdioTransport } from "./stdio/transport.ts";
-import { callAsTask } from "./task.ts";
+import { ServerTasks } from "./task.ts";
 import type { Upstream } from "./upstream.ts";
 
 export interface Relayed {
@@ -44,6 +46,7 @@ export class Connection {
   readonly #transport: Transport;
   readonly #pingTimeoutMs: number;
   readonly #callers = new Callers();
+  readonly #tasks: ServerTasks;
   /** Reused, because creating an `AbortSignal` is slow. */
   readonly #spareControllers: AbortController[] = [];
   #reason?: string;
@@ -56,7 +59,9 @@ export class Connection {
     this.ended = new Promise((resolve) => {
       this.#onEnd = resolve;
     });
-    this.client = new Client({ name: "toolkeep", version }, { capabilities, logger: {} });
+    const extension = new TasksClientExtension();
+    this.client = new Client({ name: "toolkeep", version }, { capabilities, logger: {}, extensions: [extension] });
+    this.#tasks = new ServerTasks(this.client, extension, settings);
     this.client.setRequestHandler("elicitation/create", (request) => this.#ask(request) as Promise<ElicitResult>);
     this.client.setRequestHandler(
       "sampling/createMessage",
@@ -100,14 +105,16 @@ export class Connection {
     // A 2026 server asks for input per request, so it gets this caller's capabilities.
     const envelope = this.isModern && { [CLIENT_CAPABILITIES_META_KEY]: client?.capabilities ?? {} };
     const sent = envelope ? { ...params, _meta: { ...params._meta, ...envelope } } : params;
-    const request = (): Promise<JsonObject> => {
+    const plain = (): Promise<JsonObject> => {
       if (!tool) return this.client.request({ method, params: sent }, options);
-      if (tool.execution?.taskSupport === "required" && !this.isModern) return callAsTask(this.client, sent, options);
       // `callTool` costs more, and only 2026 over HTTP needs the headers that it makes from arguments.
       return this.isModern && this.#transport.hasPerRequestStream
         ? this.client.callTool(sent as CallToolRequest["params"], options)
         : this.client.request({ method, params: sent }, specTypeSchemas.CallToolResult, options);
     };
+    const request = tool?.execution
+      ? (): Promise<JsonObject> => this.#tasks.call(tool, sent, options, ctx, plain)
+      : plain;
     this.#callers.enter(ctx);
     try {
       return await (this.#transport.hasPerRequestStream && !this.isModern ? streamOwner.run(ctx, request) : request());
@@ -156,8 +163,9 @@ export class Connection {
   }
 
   async #ask({ method, params }: InputRequest): Promise<JsonObject> {
-    const ctx = streamOwner.getStore() ?? this.#callers.sole();
-    if (ctx) return ctx.ask({ method, params });
+    const ctx = this.#tasks.ownerOf(params) ?? streamOwner.getStore() ?? this.#callers.sole();
+    if (ctx)
+      return ctx.ask({ method, params: params?._meta ? { ...params, _meta: passedMeta(params._meta) } : params });
     throw new Error("Nobody was asked, as it is not certain which caller this request is for. Call again later.");
   }
 }

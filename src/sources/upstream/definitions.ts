@@ -73,8 +73,9 @@ function toolFor(listed: ListedTool, name: string, context: BuildContext, blockR
   const { trustAnnotations, timeoutSeconds } = upstream.settings;
   const { inputSchema = { type: "object" }, annotations = {} } = listed;
   const trusted = trustAnnotations ? annotations : {};
+  const mayBeTask = listed.execution?.taskSupport === "required" || listed.execution?.taskSupport === "optional";
   // Without its output schema, which the caller's own client checks.
-  const tool = { name: listed.name, inputSchema, execution: listed.execution } as Tool;
+  const tool = { name: listed.name, inputSchema, execution: mayBeTask ? listed.execution : undefined } as Tool;
   // One person's list may put a hash on a name that another's leaves plain. A guard on that name covers both.
   const plain = plainName(upstream.name, listed.name);
   const lost = upstream.settings.perUser && plain !== name && { lostNames: [plain] };
@@ -99,7 +100,7 @@ function toolFor(listed: ListedTool, name: string, context: BuildContext, blockR
         return resultValue(result, newest ? relinker(upstream.name, newest) : relink, upstream.secrets, ctx);
       },
     },
-    { ...traitsOf(listed, upstream), ...lost, ...(blockReason && { holdReason: `${name} ${blockReason}` }) },
+    { ...traitsOf(listed, upstream), mayBeTask, ...lost, ...(blockReason && { holdReason: `${name} ${blockReason}` }) },
   );
 }
 

@@ -1,4 +1,5 @@
 import type { Client } from "@modelcontextprotocol/client";
+import { TASKS_EXTENSION_ID } from "@modelcontextprotocol/client/ext/tasks";
 import { z } from "zod";
 import type { McpServerSettings } from "../../config/sections/mcp-servers.ts";
 import { nameMatcher } from "../../lib/glob.ts";
@@ -71,6 +72,9 @@ export async function readOffering(client: Client, settings: McpServerSettings):
     has.resources ? reader.optional("resources/templates/list", "resourceTemplates", listedTemplate) : [],
     has.prompts ? reader.optional("prompts/list", "prompts", listedPrompt) : [],
   ]);
+  // A 2026 server does not mark its tools: any of them may answer with a task.
+  if (client.getProtocolEra() === "modern")
+    for (const tool of tools) tool.execution = has.extensions?.[TASKS_EXTENSION_ID] && { taskSupport: "optional" };
   const [included, excluded] = [settings.include && nameMatcher(settings.include), nameMatcher(settings.exclude)];
   const names = tools.map(({ name }) => name);
   // Another person may be listed what a pattern names, so `unmatchedExclude` cannot judge one person's list.

@@ -51,6 +51,6 @@ export function passedMeta(meta: unknown): JsonObject | undefined {
   return passed.length > 0 ? Object.fromEntries(passed) : undefined;
 }
 
-function isInputRequest(value: unknown): value is InputRequest {
+export function isInputRequest(value: unknown): value is InputRequest {
   return isJsonObject(value) && inputMethods.includes(value.method);
 }

@@ -9,7 +9,7 @@ export const malformed = "its reply is not valid MCP";
 
 const listFields = ["tools", "resources", "resourceTemplates", "prompts"];
 /** MCP defines these fields' contents, so null means "absent" in them. Others hold the server's data. */
-const protocolFields = new Set(["content", "contents", "messages", "resource", "annotations", "completion"]);
+const protocolFields = new Set(["content", "contents", "messages", "resource", "annotations", "completion", "result"]);
 const maxDepth = 8;
 
 /**
@@ -43,11 +43,11 @@ export function repaired(message: JsonObject): JSONRPCMessage | undefined {
   return reply;
 }
 
-/** Deletes in place. `structuredContent` may be null. */
+/** Deletes in place. `structuredContent` and a task's `ttlMs` may be null. */
 function withoutNulls(object: JsonObject, depth: number = 0): JsonObject {
   for (const key in object) {
     const value = object[key];
-    if (value === null && key !== "structuredContent") delete object[key];
+    if (value === null && key !== "structuredContent" && !(key === "ttlMs" && "taskId" in object)) delete object[key];
     else if (protocolFields.has(key) && depth < maxDepth) {
       for (const child of Array.isArray(value) ? value : [value])
         if (isJsonObject(child)) withoutNulls(child, depth + 1);

@@ -41,7 +41,7 @@ export class DirectPath {
 
   async #list({ id, isModern }: PlainRequest, { caller }: Peer, response: ServerResponse): Promise<void> {
     await this.#parts.registry.load(caller.personId);
-    const { json } = toolList(this.#parts, caller);
+    const { json } = toolList(this.#parts, caller, isModern);
     const head = `{"jsonrpc":"2.0","id":${JSON.stringify(id)},"result":{"tools":`;
     const tail = isModern ? `,${JSON.stringify(listCaching).slice(1, -1)},${this.#completion}}}` : "}}";
     const length = Buffer.byteLength(head + tail) + json.length;
