@@ -14,8 +14,8 @@ const project = (name: string, files: { include: string[]; exclude?: string[] })
   test: {
     name,
     ...files,
-    // Worker threads inherit it, and so run from source too.
-    execArgv: ["--import", loader],
+    // Worker threads inherit it, and so run from source too. Node 26 deprecates the only kind of hook that Node 20 has.
+    execArgv: ["--import", loader, "--disable-warning=DEP0205"],
     testTimeout: 60_000,
     hookTimeout: 120_000,
     expect: { requireAssertions: true, poll: { timeout: 15_000 } },

@@ -25,8 +25,15 @@ export async function useProxy(settings: ProxySettings | undefined): Promise<voi
     // Most proxies refuse a tunnel to port 80, so plain HTTP is sent request by request.
     return new ProxyAgent({ uri: proxy.origin, token: credential && `Basic ${credential}`, proxyTunnel: false });
   });
-  const direct = getGlobalDispatcher();
-  if (direct.constructor.name === "Agent") setGlobalDispatcher(withProxy(undici, direct, checkForTool));
+  if (hasDefaultDispatcher()) setGlobalDispatcher(withProxy(undici, getGlobalDispatcher(), checkForTool));
+}
+
+/** Node 26 keeps its dispatcher under a second key, and under the first a wrapper of it for older copies of undici. */
+function hasDefaultDispatcher(): boolean {
+  return [1, 2].every((version) => {
+    const dispatcher: object | undefined = Reflect.get(globalThis, Symbol.for(`undici.globalDispatcher.${version}`));
+    return !dispatcher || ["Agent", "Dispatcher1Wrapper"].includes(dispatcher.constructor.name);
+  });
 }
 
 /** A dispatcher that uses the company's proxy where that applies, once `check` has passed the target. */
@@ -41,8 +48,11 @@ export function withProxy(
     const url = company && new URL(options.origin ?? "");
     const proxy = url && company.for(url.protocol, targetOf(url));
     if (!proxy) return direct.dispatch(options, handler);
-    const { onError } = handler;
+    // Node 26's `fetch` has only the second.
+    const { onError, onResponseError } = handler;
     if (onError) handler.onError = (error) => onError.call(handler, explained(error));
+    if (onResponseError)
+      handler.onResponseError = (controller, error) => onResponseError.call(handler, controller, explained(error));
     check(targetOf(url))
       .then(() => outsideEgress(() => company.dispatcherOf(proxy).dispatch({ ...options, ...overrides }, handler)))
       .catch((error) => (handler.onError ? handler.onError(error) : handler.onResponseError?.(Object(null), error)));
