@@ -17,6 +17,8 @@ export interface Peer {
   readonly session?: Session;
   /** The client accepts no stream, so nothing can be sent before the answer. */
   readonly isJsonOnly?: boolean;
+  /** On stdio, where the client starts the gateway: resolves when slow sources have had their time to start. */
+  readonly sourcesStarted?: () => Promise<void>;
 }
 
 /** One request and its reply channel, on either the direct path or the SDK's. */

@@ -93,6 +93,7 @@ export class PeerServer extends McpServer {
 
   /** The view with the caller's own lists: all of them, or the one that `toolName` could be in. */
   async #wholeView(toolName?: string): Promise<View> {
+    await this.#peer.sourcesStarted?.();
     await this.#parts.registry.load(this.#peer.caller.personId, toolName);
     return this.#view;
   }

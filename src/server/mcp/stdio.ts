@@ -20,7 +20,12 @@ export interface StdioServer {
 }
 
 /** Serves one client, of either era, on its stdio streams. */
-export async function serveStdio(parts: McpParts, caller: Principal, streams: ClientStreams): Promise<StdioServer> {
+export async function serveStdio(
+  parts: McpParts,
+  caller: Principal,
+  streams: ClientStreams,
+  sourcesStarted?: () => Promise<void>,
+): Promise<StdioServer> {
   const { pipeline, settings, log } = parts;
   const calls = new Calls(parts);
   const session = new Session();
@@ -44,7 +49,7 @@ export async function serveStdio(parts: McpParts, caller: Principal, streams: Cl
   const transport = new StdioTransport(streams, { limits: () => settings().limits, intercept, onEnd: stop });
   const served = serveOnTransport(
     ({ era }) => {
-      const server = new PeerServer(parts, calls, { caller, session }, era);
+      const server = new PeerServer(parts, calls, { caller, session, sourcesStarted }, era);
       modern = era === "modern" ? server : undefined;
       return server;
     },
