@@ -195,13 +195,14 @@ describe("connect", () => {
     ["cursor", { mcpServers: { a: { url, headers } } }],
     ["vscode", { servers: { a: { type: "http", url, headers } } }],
     ["gemini", { mcpServers: { a: { httpUrl: url, headers } } }],
+    ["opencode", { mcp: { a: { type: "remote", url, headers, oauth: false, timeout: 60_000 } } }],
   ])("gives %s its own shape", (client, shape) => {
     expect(JSON.parse(clientConfig(client, "a", { url, token: "t" }).text)).toEqual(shape);
   });
 
   test("gives Codex TOML", () => {
     expect(clientConfig("codex", "my tools", { command: "C:\\node.exe", args: ["mcp", "serve"] }).text).toBe(
-      '[mcp_servers.my-tools]\ncommand = "C:\\\\node.exe"\nargs = ["mcp","serve"]',
+      '[mcp_servers.my-tools]\ncommand = "C:\\\\node.exe"\nargs = ["mcp","serve"]\nrequired = true\nstartup_timeout_sec = 60',
     );
     expect(clientConfig("codex", "a", { url, token: "t" }).text).toContain(
       'http_headers = { Authorization = "Bearer t" }',
