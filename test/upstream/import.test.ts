@@ -1,30 +1,11 @@
 import { readFileSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { parse } from "yaml";
 import { loadConfig } from "../../src/config/load.ts";
 import { clientConfig } from "../../src/ops/clients.ts";
 import { importClientFile } from "../../src/ops/import/import.ts";
 import { folderWith } from "../support/gateway.ts";
-
-async function imported(content, path = "client.json", files = {}) {
-  const folder = folderWith({
-    "keep/toolkeep.yaml": "# Ours.\n",
-    [path]: typeof content === "string" ? content : JSON.stringify(content),
-    ...files,
-  });
-  const config = join(folder, "keep/toolkeep.yaml");
-  const results = await importClientFile(config, join(folder, path));
-  const text = readFileSync(config, "utf8");
-  return {
-    folder,
-    config,
-    results,
-    text,
-    written: parse(text),
-    notes: results.flatMap(({ notes }) => notes).join("\n"),
-  };
-}
+import { imported } from "./importing.ts";
 
 const files = { name: "files", transport: "stdio", command: "npx", args: ["-y", "server", "C:\\My Files"] };
 const url = "https://mcp.example.test/mcp";
@@ -179,11 +160,15 @@ test("an entry that cannot be ours is skipped with the reason, and importing aga
   expect(readFileSync(config, "utf8")).toBe(text);
 });
 
-test("the entry that starts this very gateway is skipped", async () => {
+test.each([
+  ["cursor", "mcp.json"],
+  ["codex", "config.toml"],
+  ["opencode", "opencode.json"],
+])("the entry with which %s starts this very gateway is skipped", async (client, file) => {
   const folder = folderWith({ "toolkeep.yaml": "" });
   const config = join(folder, "toolkeep.yaml");
-  const { text } = clientConfig("cursor", "acme", { command: "toolkeep", args: ["mcp", "serve", "--config", config] });
-  const results = await importClientFile(config, join(folderWith({ "mcp.json": text }), "mcp.json"));
+  const { text } = clientConfig(client, "acme", { command: "toolkeep", args: ["mcp", "serve", "--config", config] });
+  const results = await importClientFile(config, join(folderWith({ [file]: text }), file));
   expect(results).toEqual([{ name: "acme", status: "skipped", notes: ["it is this gateway itself"] }]);
   expect(readFileSync(config, "utf8")).toBe("");
 });

@@ -1,11 +1,15 @@
+import { existsSync } from "node:fs";
 import { homedir } from "node:os";
-import { basename, dirname, resolve, sep } from "node:path";
-import { type ParseError, parse, printParseErrorCode } from "jsonc-parser";
+import { basename, dirname, join, resolve, sep } from "node:path";
 import { ConfigError } from "../../config/file.ts";
-import { readText } from "../../config/text-file.ts";
 import { messageOf } from "../../lib/errors.ts";
 import { isJsonObject, type JsonObject } from "../../lib/json.ts";
+import { codex } from "./dialects/codex.ts";
+import { type Dialect, objectAt } from "./dialects/dialect.ts";
+import { gemini, isGeminiFile } from "./dialects/gemini.ts";
+import { isOpencodeServer, opencode, opencodeServers } from "./dialects/opencode.ts";
 import { entryFrom, mapTexts, type ServerEntry } from "./entry.ts";
+import { readSettings } from "./read.ts";
 
 /** One server of another client's file. */
 export interface Found {
@@ -17,47 +21,65 @@ export interface Found {
   notes: string[];
 }
 
-/** Reads the servers in a config file of Claude Desktop, Claude Code, Cursor, VS Code or a client like them. */
+/** Where a file's servers belong, and how they are spelt. */
+interface Place {
+  readonly root: unknown;
+  readonly workspace: string;
+  /** Whether the client starts its programs in the workspace. */
+  readonly startsThere: boolean;
+  readonly dialect: Dialect;
+}
+
+const common: Dialect = (_name, written) => ({ written });
+
+/** Reads the servers in a config file of Claude, Codex, Cursor, Gemini CLI, opencode, VS Code or a client like them. */
 export async function readClientFile(path: string): Promise<Found[]> {
-  const root = await readJson(path);
-  const folder = dirname(resolve(path));
-  const workspace = /^\.(vscode|cursor|gemini)$/.test(basename(folder)) ? dirname(folder) : folder;
-  // A project's own file starts its servers in the project. Claude Code's ~/.claude.json lists projects by path.
-  const isProjects = basename(path) === ".mcp.json" || (workspace !== folder && workspace !== homedir());
-  const projects = Object.entries(objectAt(root, "projects"));
+  const root = await readSettings(path);
+  const place = await placeOf(resolve(path), root);
+  const convertAll = (servers: [string, unknown][], differences: Partial<Place> = {}): Found[] =>
+    servers.map(([name, written]) => convert(name, written, { ...place, ...differences }));
   const found = [
-    ...serversIn(root).map(([name, written]) => convert(name, written, workspace, isProjects)),
-    ...projects.flatMap(([project, settings]) =>
-      serversIn(settings).map(([name, written]) => convert(name, asSwitched(name, written, settings), project, true)),
+    ...convertAll(serversIn(root)),
+    ...convertAll(Object.entries(objectAt(root, "mcp_servers")), { dialect: codex }),
+    ...convertAll(opencodeServers(root), { dialect: opencode }),
+    // Claude Code's ~/.claude.json lists projects by path.
+    ...Object.entries(objectAt(root, "projects")).flatMap(([workspace, settings]) =>
+      convertAll(
+        serversIn(settings).map(([name, written]) => [name, asSwitched(name, written, settings)]),
+        { workspace, startsThere: true },
+      ),
     ),
   ];
-  if (!found.some(({ entry }) => entry) && isBareMap(root))
-    return Object.entries(root).map(([name, entry]) => convert(name, entry, workspace, isProjects));
+  if (!found.some(({ entry }) => entry) && isBareMap(root)) return convertAll(Object.entries(root));
   if (found.length > 0) return found;
-  throw new ConfigError(`${path} names no MCP server, under "mcpServers" or "servers" or at its top.`);
+  throw new ConfigError(
+    `${path} names no MCP server, under "mcpServers", "mcp_servers", "servers" or "mcp", or at its top.`,
+  );
 }
 
-async function readJson(path: string): Promise<unknown> {
-  const text = await readText(path).catch((cause: NodeJS.ErrnoException) => {
-    throw new ConfigError(`Cannot read ${path}: ${cause.code === "ENOENT" ? "there is no such file" : cause.message}.`);
-  });
-  const errors: ParseError[] = [];
-  const value: unknown = parse(text, errors, { allowTrailingComma: true, allowEmptyContent: true });
-  const [first] = errors;
-  if (!first) return value;
-  const line = text.slice(0, first.offset).split("\n").length;
-  const problem = printParseErrorCode(first.error).replace(/\B[A-Z]/g, " $&");
-  throw new ConfigError(`${path}:${line} is not JSON: ${problem.toLowerCase()}.`);
+async function placeOf(path: string, root: unknown): Promise<Place> {
+  const folder = dirname(path);
+  const workspace = /^\.(vscode|cursor|gemini|codex|opencode)$/.test(basename(folder)) ? dirname(folder) : folder;
+  // A project's own file starts its servers in the project.
+  const isInProject = workspace !== folder || (/^opencode\.jsonc?$/.test(basename(path)) && !isUsersOpencode(folder));
+  const startsThere = basename(path) === ".mcp.json" || (isInProject && workspace !== homedir());
+  if (!isGeminiFile(path, root)) return { root, workspace, startsThere, dialect: common };
+  const enablement = join(folder, "mcp-server-enablement.json");
+  return { root, workspace, startsThere, dialect: gemini(existsSync(enablement) && (await readSettings(enablement))) };
 }
 
-/** The last is where VS Code's settings.json has them. */
+function isUsersOpencode(folder: string): boolean {
+  return folder === join(process.env.XDG_CONFIG_HOME || join(homedir(), ".config"), "opencode");
+}
+
 function serversIn(root: unknown): [string, unknown][] {
-  const sections = [
-    objectAt(root, "mcpServers"),
-    objectAt(root, "servers"),
-    objectAt(objectAt(root, "mcp"), "servers"),
+  // VS Code's settings.json has them where opencode does.
+  const inSettings = Object.entries(objectAt(objectAt(root, "mcp"), "servers"));
+  return [
+    ...Object.entries(objectAt(root, "mcpServers")),
+    ...Object.entries(objectAt(root, "servers")),
+    ...inSettings.filter(([, written]) => !isOpencodeServer(written)),
   ];
-  return sections.flatMap((section) => Object.entries(section));
 }
 
 /** Servers by name with nothing around them, as in a Claude Code plugin's `.mcp.json`. */
@@ -74,17 +96,14 @@ function asSwitched(name: string, written: unknown, project: unknown): unknown {
   return isJsonObject(written) && Array.isArray(off) && off.includes(name) ? { ...written, disabled: true } : written;
 }
 
-function objectAt(value: unknown, key: string): JsonObject {
-  const child = isJsonObject(value) ? value[key] : undefined;
-  return isJsonObject(child) ? child : {};
-}
-
-function convert(theirName: string, written: unknown, workspace: string, startsThere: boolean): Found {
+function convert(theirName: string, written: unknown, { root, workspace, startsThere, dialect }: Place): Found {
   const name = nameFor(theirName);
   const notes = name === theirName ? [] : [`it was called ${JSON.stringify(theirName)}`];
   try {
     if (!isJsonObject(written)) throw new Error("it is not an object");
-    const { entry, envFile, ignored } = entryFrom(name, written);
+    const theirs = dialect(theirName, written, root);
+    const { entry, envFile, ignored } = entryFrom(name, theirs);
+    notes.push(...(theirs.notes ?? []));
     if (ignored.length > 0) notes.push(`not read: ${ignored.join(", ")}`);
     const translated = mapTexts(entry, (text) => withOurVariables(text, workspace));
     const { command, cwd } = translated;
@@ -124,7 +143,7 @@ function withOurVariables(text: string, workspace: string): string {
     ["pathSeparator", sep],
     ["/", sep],
   ]);
-  return text.replace(/\$\{([^}]*)\}/g, (whole: string, inner: string) => {
+  return text.replace(/(?<!\$)\$\{([^}]*)\}/g, (whole: string, inner: string) => {
     // Cursor also takes `${env:api-key}`, which no shell can set.
     const [, words] = /^input:(.*)$/.exec(inner) ?? /^env:(\w*[.-][\w.-]*)$/.exec(inner) ?? [];
     if (words !== undefined) return `\${${variableName(words)}}`;

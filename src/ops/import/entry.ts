@@ -1,5 +1,6 @@
 import { z } from "zod";
 import type { TransportName } from "../../config/sections/mcp-servers.ts";
+import { readKeys, type Translated } from "./dialects/dialect.ts";
 
 /** A server as `toolkeep.yaml` has it, with variables not expanded. */
 export interface ServerEntry {
@@ -17,6 +18,8 @@ export interface ServerEntry {
   pin?: boolean;
   include?: string[];
   exclude?: string[];
+  timeout_s?: number;
+  start_timeout_s?: number;
 }
 
 const text = z.union([z.string(), z.number(), z.boolean()], "must be text").transform(String);
@@ -43,8 +46,7 @@ const foreign = z
     serverUrl: word,
     httpUrl: word,
     headers: map,
-    // Claude Code and VS Code.
-    oauth: z.object({ clientId: z.string(), callbackPort: z.int(), scopes }).partial(),
+    oauth: z.object({ clientId: z.string(), clientSecret: z.string(), callbackPort: z.int(), scopes }).partial(),
     // Cursor.
     auth: z.object({ CLIENT_ID: z.string(), CLIENT_SECRET: z.string(), scopes }).partial(),
     disabled: z.boolean(),
@@ -68,11 +70,9 @@ const transports: ReadonlyMap<string, TransportName | undefined> = new Map([
 /** Converts another client's entry, and lists the keys that were ignored. Throws if it cannot be converted. */
 export function entryFrom(
   name: string,
-  written: Record<string, unknown>,
+  { written, timeoutSeconds, startTimeoutSeconds, ignored = [] }: Translated,
 ): { entry: ServerEntry; envFile?: string; ignored: string[] } {
-  const given = Object.entries(written).filter(([, value]) => value !== null);
-  const { data, error } = foreign.safeParse(Object.fromEntries(given));
-  if (error) throw new Error(error.issues.map(({ path, message }) => `${path.join(".")}: ${message}`).join("; "));
+  const { data, rest } = readKeys(foreign, written);
   const { command, args, env, cwd, headers, oauth, auth } = data;
   const url = data.url ?? data.serverUrl ?? data.httpUrl;
   const type = (data.type ?? data.transport ?? (command ? "stdio" : "http")).toLowerCase().replace(/[_-]/g, "");
@@ -82,7 +82,7 @@ export function entryFrom(
     throw new Error(`it has no ${transport === "stdio" ? "command" : "url"}`);
   const signIn = {
     client_id: oauth?.clientId ?? auth?.CLIENT_ID,
-    client_secret: auth?.CLIENT_SECRET,
+    client_secret: oauth?.clientSecret ?? auth?.CLIENT_SECRET,
     scope: oauth?.scopes ?? auth?.scopes,
     callback_port: oauth?.callbackPort,
   };
@@ -96,11 +96,13 @@ export function entryFrom(
       : { transport, url, headers: filled(headers), oauth: filled(signIn) }),
     include: include?.includes("*") ? undefined : include,
     exclude: filled(exclude),
+    timeout_s: timeoutSeconds,
+    start_timeout_s: startTimeoutSeconds,
   };
   return {
     entry,
     envFile: transport === "stdio" ? data.envFile : undefined,
-    ignored: given.map(([key]) => key).filter((key) => !Object.hasOwn(foreign.shape, key)),
+    ignored: [...ignored, ...Object.keys(rest)],
   };
 }
 

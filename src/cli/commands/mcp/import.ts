@@ -6,7 +6,7 @@ import { print, table } from "../../output.ts";
 import { withFirstConfig } from "./first-config.ts";
 
 export const mcpImport: Command = new Command("import")
-  .description("add the MCP servers in a config file of Claude Desktop, Claude Code, Cursor or VS Code")
+  .description("add the MCP servers in a config file of Claude, Codex, Cursor, Gemini CLI, opencode or VS Code")
   .argument("<file>", "that client's file")
   .addOption(jsonOption())
   .action(async (file: string, options: { json?: boolean }, command: Command) => {
