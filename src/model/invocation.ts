@@ -1,6 +1,6 @@
 import type { JsonObject } from "../lib/json.ts";
 import type { Client } from "./client.ts";
-import type { RequestInfo } from "./context.ts";
+import type { Fetch, RequestInfo } from "./context.ts";
 import type { Decision, Gate } from "./decision.ts";
 import type { DestinationFacts } from "./destination.ts";
 import type { Principal } from "./principal.ts";
@@ -67,6 +67,18 @@ export interface CallRequest extends CallOrigin {
   readonly approval?: ApprovalRef;
 }
 
+/** `traceparent` and `tracestate`. */
+export type TraceContext = Readonly<Record<string, string>>;
+
+/** Gives each request to a call's upstream a span, and has it carry that span's context. */
+export interface ClientSpans {
+  http(fetch: Fetch): Fetch;
+  mcp(
+    request: { readonly method: string; readonly params: JsonObject },
+    send: (trace: TraceContext) => Promise<JsonObject>,
+  ): Promise<JsonObject>;
+}
+
 /** One call on its way down the pipeline. A stage that learns something passes on a changed copy. */
 export interface Invocation extends CallOrigin {
   readonly id: string;
@@ -94,5 +106,7 @@ export interface Invocation extends CallOrigin {
   /** What the policy decided, once past that stage. */
   readonly decision?: Decision;
   /** The W3C trace context to send to other systems. Absent when tracing is off. */
-  readonly trace?: Readonly<Record<string, string>>;
+  readonly trace?: TraceContext;
+  /** Absent when tracing is off, and for a tool that has no upstream in the config. */
+  readonly clientSpans?: ClientSpans;
 }

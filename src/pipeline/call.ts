@@ -173,7 +173,8 @@ export class CallContext implements ToolContext {
   }
 
   get fetch(): Fetch {
-    return this.#call.egress.fetch;
+    const { egress, invocation } = this.#call;
+    return invocation.clientSpans?.http(egress.fetch) ?? egress.fetch;
   }
 
   get ask(): Ask {

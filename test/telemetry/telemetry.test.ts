@@ -1,9 +1,11 @@
+import { join } from "node:path";
 import { buffer } from "node:stream/consumers";
 import { afterEach, expect, test, vi } from "vitest";
 import { telemetryFeature } from "../../src/features/telemetry/telemetry.ts";
 import { coreOf } from "../../src/gateway/gateway.ts";
 import { ToolError } from "../../src/index.ts";
-import { serveHttp, startGateway } from "../support/gateway.ts";
+import { json, oneOperation, recorder, shop } from "../openapi/api.ts";
+import { folderWith, serveHttp, startGateway } from "../support/gateway.ts";
 import { serveGateway } from "../support/mcp.ts";
 import { anyTool } from "../support/tools.ts";
 
@@ -19,6 +21,13 @@ async function collector(protocol) {
   vi.stubEnv("OTEL_EXPORTER_OTLP_PROTOCOL", protocol);
   return received;
 }
+
+/** OTLP's kinds of span. */
+const [internal, server, client] = [1, 2, 3];
+const spansIn = (received) =>
+  received.flatMap(({ body }) => JSON.parse(body).resourceSpans.flatMap(({ scopeSpans }) => scopeSpans[0].spans));
+const attributesOf = ({ attributes }) =>
+  Object.fromEntries(attributes.map(({ key, value }) => [key, value.stringValue ?? value.intValue]));
 
 const failing = anyTool("inner", { run: () => new ToolError("NOT_FOUND", "private words") });
 
@@ -42,15 +51,19 @@ test("a trace runs from the client's _meta, through a nested call, into another 
   await gateway.close();
   await behind.gateway.close();
 
-  const spans = received.flatMap(({ body }) =>
-    JSON.parse(body).resourceSpans.flatMap(({ scopeSpans }) => scopeSpans[0].spans),
-  );
-  const [outer, proxied, inner] = ["outer", "up.inner", "inner"].map((name) =>
-    spans.find((span) => span.name === `tools/call ${name}`),
-  );
-  expect(spans.map((span) => span.traceId)).toEqual([traceId, traceId, traceId]);
-  expect([outer, proxied, inner].map((span) => span.parentSpanId)).toEqual([spanId, outer.spanId, proxied.spanId]);
-  expect(Object.fromEntries(inner.attributes.map(({ key, value }) => [key, value.stringValue]))).toMatchObject({
+  const spans = spansIn(received);
+  const find = (name, kind) => spans.find((span) => span.name === `tools/call ${name}` && span.kind === kind);
+  const chain = [find("outer", server), find("up.inner", internal), find("inner", client), find("inner", server)];
+  const [outer, proxied, sent, inner] = chain;
+  expect(spans.map((span) => span.traceId)).toEqual([traceId, traceId, traceId, traceId]);
+  expect(chain.map((span) => span.parentSpanId)).toEqual([spanId, outer.spanId, proxied.spanId, sent.spanId]);
+  expect(attributesOf(sent)).toEqual({
+    "mcp.method.name": "tools/call",
+    "gen_ai.tool.name": "inner",
+    "toolkeep.source": "up",
+    "error.type": "tool_error",
+  });
+  expect(attributesOf(inner)).toMatchObject({
     "mcp.method.name": "tools/call",
     "mcp.protocol.version": "2026-07-28",
     "gen_ai.operation.name": "execute_tool",
@@ -59,6 +72,57 @@ test("a trace runs from the client's _meta, through a nested call, into another 
     "toolkeep.error.code": "NOT_FOUND",
   });
   expect(JSON.stringify(spans)).not.toContain("private words");
+});
+
+test("each try at a REST API is a client span, which the API is told of and which holds no value", async () => {
+  const received = await collector("http/json");
+  const parameters = [{ name: "id", in: "path", required: true, schema: { type: "string" } }];
+  const api = await shop(oneOperation("GET /orders/{id}", { parameters }), { query: { key: "private-key" } });
+  api.server.answer = (response) => json({}, api.server.requests.length === 1 ? 503 : 200)(response);
+  expect((await api.call({ id: "private-id" })).ok).toBe(true);
+  await api.gateway.close();
+
+  const spans = spansIn(received);
+  const [tries, call] = [spans.filter(({ kind }) => kind === client), spans.find(({ kind }) => kind === internal)];
+  expect(tries).toMatchObject(Array(2).fill({ name: "GET /orders/{id}", parentSpanId: call.spanId }));
+  expect(api.server.requests.map(({ headers }) => headers.traceparent)).toEqual(
+    tries.map(({ traceId, spanId }) => `00-${traceId}-${spanId}-01`),
+  );
+  expect(tries.map(attributesOf)).toMatchObject([
+    { "http.response.status_code": 503, "error.type": "503" },
+    { "http.response.status_code": 200, "http.request.method": "GET", "server.address": "127.0.0.1" },
+  ]);
+  expect(JSON.stringify(spans)).not.toContain("private");
+});
+
+test("a site that a built-in fetches is told nothing of the trace", async () => {
+  await collector("http/json");
+  const site = await recorder();
+  const gateway = await startGateway({ builtins: ["http_get"], egress: { allow: [new URL(site.url).host] } });
+  expect((await gateway.call("http_get", { url: site.url })).ok).toBe(true);
+  expect(site.last.headers.traceparent).toBeUndefined();
+});
+
+test("the variables may be in .env, where the environment's win and no child inherits them", async () => {
+  const collecting = await recorder();
+  vi.stubEnv("OTEL_SERVICE_NAME", "from-the-environment");
+  const variables = [
+    `OTEL_EXPORTER_OTLP_ENDPOINT=${collecting.url}`,
+    "OTEL_EXPORTER_OTLP_PROTOCOL=http/json",
+    "OTEL_EXPORTER_OTLP_HEADERS=x-team=a-key",
+    "OTEL_RESOURCE_ATTRIBUTES=deployment.environment.name=staging",
+    "OTEL_SERVICE_NAME=from-the-file",
+  ];
+  const config = join(folderWith({ "toolkeep.yaml": "", ".env": variables.join("\n") }), "toolkeep.yaml");
+  const gateway = await startGateway({ config, tools: [failing] });
+  expect(process.env.OTEL_EXPORTER_OTLP_HEADERS).toBeUndefined();
+  await gateway.call("inner");
+  await gateway.close();
+  expect(collecting.last.headers["x-team"]).toBe("a-key");
+  expect(attributesOf(JSON.parse(collecting.last.body).resourceSpans[0].resource)).toMatchObject({
+    "service.name": "from-the-environment",
+    "deployment.environment.name": "staging",
+  });
 });
 
 test("spans go as protobuf unless told otherwise, and a protocol that we lack is named", async () => {

@@ -3,34 +3,32 @@ import {
   type Context,
   context,
   defaultTextMapGetter,
-  defaultTextMapSetter,
   SpanKind,
   SpanStatusCode,
   type TracerProvider,
   trace,
 } from "@opentelemetry/api";
-import { W3CTraceContextPropagator } from "@opentelemetry/core";
 import type { Invocation } from "../../model/invocation.ts";
+import { isNamespaced } from "../../model/source.ts";
 import { version } from "../../package.ts";
 import type { RunningCall, Stage } from "../../pipeline/call.ts";
-
-const propagator = new W3CTraceContextPropagator();
+import { carrierOf, clientSpans, propagator } from "./client-spans.ts";
 
 /** A span for each call, named as MCP's semantic conventions say. It holds no argument, result or message. */
 export function tracing(provider: TracerProvider = trace.getTracerProvider()): Stage {
   const tracer = provider.getTracer("toolkeep", version);
   const contexts = new WeakMap<RunningCall, Context>();
   return async (invocation, next, call) => {
-    const { entry, client, parent } = invocation;
+    const { entry, client, parent, tool } = invocation;
     const above = (call.parent && contexts.get(call.parent)) ?? remoteContext(invocation);
     const { name, attributes } = describe(invocation);
     const kind = entry === "mcp" && client && !parent ? SpanKind.SERVER : SpanKind.INTERNAL;
     const span = tracer.startSpan(name, { kind, attributes }, above);
     const own = trace.setSpan(above, span);
     contexts.set(call, own);
-    const carrier = {};
-    propagator.inject(own, carrier, defaultTextMapSetter);
-    const result = await context.with(own, () => next({ ...invocation, trace: carrier }));
+    // A built-in or a hand-written tool may fetch any URL, and neither its host nor the trace is for strangers.
+    const spans = isNamespaced(tool.origin) ? clientSpans(tracer, own, tool) : undefined;
+    const result = await context.with(own, () => next({ ...invocation, trace: carrierOf(own), clientSpans: spans }));
     const { outcome } = result;
     if (!outcome.ok) {
       span.setAttributes({ "error.type": "tool_error", "toolkeep.error.code": outcome.error.code });

@@ -3,6 +3,7 @@ import { isInputRequiredResult } from "@modelcontextprotocol/client";
 import { isJsonObject, type JsonObject } from "../../lib/json.ts";
 import type { InputRequest } from "../../model/client.ts";
 import { ToolError } from "../../model/errors.ts";
+import type { TraceContext } from "../../model/invocation.ts";
 import type { CallContext } from "../../pipeline/call.ts";
 import type { Relayed } from "./connection.ts";
 
@@ -21,12 +22,13 @@ const inputMethods: readonly unknown[] = ["elicitation/create", "sampling/create
 /** Forwards `_meta` and the trace, and routes a 2026 server's requests for input to the caller. */
 export function relayThrough(sender: Sender, server: string): Relay {
   return async (request, ctx) => {
-    const { client, trace } = ctx.running.invocation;
+    const { client, clientSpans } = ctx.running.invocation;
     const meta = passedMeta(client?.meta);
-    const first = meta || trace ? { ...request.params, _meta: { ...meta, ...trace } } : request.params;
-    let params = first;
+    const send = (params: JsonObject, trace?: TraceContext): Promise<JsonObject> =>
+      sender.send({ ...request, params: meta || trace ? { ...params, _meta: { ...meta, ...trace } } : params }, ctx);
+    let { params } = request;
     for (let round = 0; round <= maxRounds; round++) {
-      const result = await sender.send({ ...request, params }, ctx);
+      const result = await (clientSpans ? clientSpans.mcp(request, (trace) => send(params, trace)) : send(params));
       if (!isInputRequiredResult(result)) return result;
       const answers: [string, JsonObject][] = [];
       for (const [key, asked] of Object.entries(result.inputRequests ?? {})) {
@@ -36,7 +38,7 @@ export function relayThrough(sender: Sender, server: string): Relay {
       }
       if (answers.length === 0) await sleep(pollMs);
       const inputResponses = answers.length > 0 ? Object.fromEntries(answers) : undefined;
-      params = { ...first, inputResponses, requestState: result.requestState };
+      params = { ...request.params, inputResponses, requestState: result.requestState };
     }
     throw new ToolError("UPSTREAM_ERROR", `${server} still asked for input after ${maxRounds} rounds.`);
   };
