@@ -48,7 +48,7 @@ export function askThrough(client: Client | undefined): Ask {
       throw new ToolError("INVALID_INPUT", "This tool needs to ask for input, and this client cannot be asked.");
     if (typeof question !== "string") return client.ask(question);
     const schema = compileSchema(form, "input");
-    const { properties, required } = schema.advertised;
+    const { properties, required } = schema.inlined;
     const params = { message: question, requestedSchema: { type: "object", properties, required } };
     const reply = await client.ask({ method: "elicitation/create", params });
     if (reply.action !== "accept") return undefined;

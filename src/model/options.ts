@@ -90,7 +90,7 @@ export function checkOptions(
 export function checkToolOptions(options: unknown): void {
   checkOptions("tool", options, toolRules, ["name", "description", "run"]);
   const { name, input, destinations = [] } = options as { name: string; input?: Schema; destinations?: string[] };
-  const schema = destinations.length > 0 ? compileSchema(input, "input").advertised : undefined;
+  const schema = destinations.length > 0 ? compileSchema(input, "input").inlined : undefined;
   for (const path of destinations) {
     const missing = missingArgument(schema, plainPath(path));
     if (missing)

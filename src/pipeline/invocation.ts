@@ -23,14 +23,16 @@ export function invocationOf(
   parent: Invocation | undefined,
   { auth, limits }: Settings,
 ): Invocation {
-  const { tool, entry, run, approval } = request;
-  const args = (request.args ?? {}) as JsonObject;
+  const { entry, run, approval } = request;
+  const tool = typeof request.tool === "string" ? toolNamed(request.tool, view) : request.tool;
+  // An approved call runs with the very arguments that its approver saw.
+  const args = (approval ? (request.args ?? {}) : tool.input.restore(request.args ?? {}, limits)) as JsonObject;
   const startedAt = Date.now();
   // Every field is set, so that all invocations have one shape and copies of them are fast.
   return {
     id: orderedId(startedAt),
     startedAt,
-    tool: typeof tool === "string" ? toolNamed(tool, view) : tool,
+    tool,
     caller: capTier(request.caller, auth.maxTier),
     entry,
     http: request.http,
@@ -51,6 +53,19 @@ export function invocationOf(
     destinations: undefined,
     decision: undefined,
     trace: undefined,
+    clientSpans: undefined,
+  };
+}
+
+/** The invocation with its tool looked up again, in a view that has more lists. */
+export function resolvedIn(view: View, invocation: Invocation, { limits }: Settings): Invocation {
+  const tool = toolNamed(invocation.tool.name, view);
+  const args = tool.input.restore(invocation.args, limits) as JsonObject;
+  return {
+    ...invocation,
+    tool,
+    args,
+    sentJson: args === invocation.args ? invocation.sentJson : snapshot(args, limits),
   };
 }
 

@@ -183,7 +183,7 @@ function likelyMeant(pattern: string, names: readonly string[]): string[] {
 function unknownArgument({ reads }: Condition, definitions: readonly Definition[]): string | undefined {
   const tools = definitions.filter(isTool);
   const schemaOf = (tool: (typeof tools)[number]): unknown =>
-    listingError(schemasOf(tool)) ? {} : schemasOf(tool).input.advertised;
+    listingError(schemasOf(tool)) ? {} : schemasOf(tool).input.inlined;
   const paths = reads.flatMap(({ path: [variable, ...path] }) => (variable === "args" ? [path] : []));
   for (const path of tools.length > 0 ? paths : []) {
     if (tools.some((tool) => missingStep(schemaOf(tool), path) === undefined)) continue;
@@ -200,7 +200,7 @@ function unknownArgument({ reads }: Condition, definitions: readonly Definition[
 /** Says which path of `destinations` none of the tools has. */
 function unknownDestination(paths: readonly string[], definitions: readonly Definition[]): string | undefined {
   const tools = paths.length > 0 ? definitions.filter(isTool) : [];
-  const schemas = tools.map(schemasOf).map((own) => (listingError(own) ? {} : own.input.advertised));
+  const schemas = tools.map(schemasOf).map((own) => (listingError(own) ? {} : own.input.inlined));
   for (const path of tools.length > 0 ? paths : []) {
     const missing = schemas.map((schema) => missingArgument(schema, plainPath(path)));
     if (!missing.every(Boolean)) continue;

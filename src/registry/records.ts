@@ -67,7 +67,7 @@ export function toolDetails(tool: Tool): ToolDetails {
     destinations: paths,
     inferred_destinations: inferred.length > 0 ? inferred : undefined,
     vouches: tool.vouches,
-    input_schema: tool.input.advertised,
+    input_schema: tool.input.inlined,
     output_schema: tool.output?.advertised,
   };
 }

@@ -60,7 +60,9 @@ test("a property named like a keyword is kept", () => {
     nullable: { type: "boolean" },
     id: { type: "string" },
   };
-  expect(advertised(object(properties)).properties).toEqual(properties);
+  const { $ref: ref, ...plain } = properties;
+  expect(compileSchema(object(properties), "input").inlined.properties).toEqual(properties);
+  expect(advertised(object(properties)).properties).toEqual({ ref, ...plain });
 });
 
 test.each([

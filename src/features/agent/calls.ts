@@ -52,7 +52,8 @@ export async function advance(
   active.signal.throwIfAborted();
   await active.record({ type: "call", tool: name, mayWrite, at: Date.now() }, `Calling ${name}`);
   const redact = tool?.traits.relays ? [] : tool?.definition.redact;
-  active.emit({ type: "call", tool: name, args: auditedJson(toJson(asked.args ?? {}), redact, secrets) });
+  const args = tool ? tool.input.restore(asked.args, active.parts.settings().limits) : asked.args;
+  active.emit({ type: "call", tool: name, args: auditedJson(toJson(args ?? {}), redact, secrets) });
 
   const call = active.parts.pipeline.begin({ ...request, tool: tool ?? asked.name, args: asked.args });
   // A write is never cancelled, so that its outcome is known.

@@ -1,130 +1,66 @@
 import { canonicalJson, isJsonObject, type JsonObject } from "../../lib/json.ts";
-import { modernNode } from "./dialect.ts";
-import { keepsKeyword } from "./keywords.ts";
+import type { Aliases } from "./aliases.ts";
+import { loosen } from "./inline.ts";
+import { isPortablePattern } from "./portable-pattern.ts";
 import type { JsonSchema } from "./types.ts";
-import { listKeywords, mapKeywords, resolveRef, schemaKeywords } from "./walk.ts";
-
-/** References can expand without end, so they are inlined only up to about this many characters. */
-const maxCharacters = 48_000;
-const charactersOfNode = 24;
-const referenceDepths = [16, 6, 4, 3, 2, 1, 0];
-const maxDepth = 40;
+import { mapSubschemas, typesOf } from "./walk.ts";
 
 /**
- * The form of a schema that every client accepts: valid 2020-12, no `$ref`, arrays with `items`, and an object root
- * with `properties` and no union. It drops what it cannot express, so it never refuses what the original accepts.
+ * An inlined input schema as every model provider takes it: no pattern that only JavaScript reads, no tuple, and plain
+ * property names. One refused tool fails a whole request. It never refuses what the original accepts.
  */
-export function portableSchema(root: JsonSchema, side: "input" | "output"): JsonSchema {
-  let inlined: JsonObject = {};
-  for (const references of referenceDepths) {
-    const inliner = new Inliner(root, references);
-    inlined = inliner.copy(root, [root], 0);
-    if (!inliner.overflowed) break;
+export function portableSchema(inlined: JsonSchema, aliases?: Aliases): JsonSchema {
+  let cuts = 0;
+  function convert(schema: JsonSchema): JsonSchema {
+    const cutsBefore = cuts;
+    const whole = mapSubschemas(schema, convert);
+    const node = withoutKeyRules(withoutTuple(withoutPattern(whole)), aliases !== undefined);
+    if (node !== whole) cuts++;
+    return cuts > cutsBefore ? loosen(node) : node;
   }
-  const isObject = inlined.type === undefined || [inlined.type].flat().includes("object");
-  if (side === "output" && inlined.type !== "object") return inlined;
-  if (!isObject) throw new TypeError(`its input schema describes ${JSON.stringify(inlined.type)}, not an object`);
-  return objectRoot(inlined);
+  const portable = convert(inlined);
+  return aliases ? aliases.inSchema(portable) : portable;
 }
 
-class Inliner {
-  readonly #root: JsonSchema;
-  readonly #references: number;
-  #characters = 0;
-  #cuts = 0;
-
-  constructor(root: JsonSchema, references: number) {
-    this.#root = root;
-    this.#references = references;
-  }
-
-  get overflowed(): boolean {
-    return this.#references > 0 && this.#characters > maxCharacters;
-  }
-
-  /** `open` holds the targets being copied, to which a reference would be a cycle. */
-  copy(schema: unknown, open: readonly unknown[], depth: number): JsonObject {
-    if (schema === false) return { not: {} };
-    if (!isJsonObject(schema)) return {};
-    this.#characters += charactersOfNode;
-    if (depth > maxDepth || this.overflowed) return this.#cut(schema);
-    const cutsBefore = this.#cuts;
-    const source = modernNode(schema);
-    const node: JsonObject = {};
-    const child = (value: unknown): JsonObject => this.copy(value, open, depth + 1);
-    for (const [keyword, value] of Object.entries(source)) {
-      if (keyword === "$defs" || keyword === "definitions") continue;
-      if (schemaKeywords.has(keyword)) node[keyword] = value === false ? false : child(value);
-      else if (listKeywords.has(keyword)) {
-        if (Array.isArray(value) && value.length > 0) node[keyword] = value.map(child);
-      } else if (mapKeywords.has(keyword)) {
-        if (isJsonObject(value))
-          node[keyword] = Object.fromEntries(Object.entries(value).map(([k, v]) => [k, child(v)]));
-      } else if (keepsKeyword(keyword, value)) {
-        node[keyword] = value;
-        // Text counts only from the second level of references, so long descriptions do not get the body cut.
-        if (open.length > 2) this.#characters += JSON.stringify(value).length;
-      }
-    }
-    if ([node.type].flat().includes("array")) node.items ??= {};
-    const whole = typeof source.$ref === "string" ? mergeInto(this.#follow(source.$ref, open, depth), node) : node;
-    return this.#cuts > cutsBefore ? loosen(whole) : whole;
-  }
-
-  #follow(ref: string, open: readonly unknown[], depth: number): JsonObject {
-    const target = resolveRef(this.#root, ref);
-    if (target === undefined || open.includes(target) || open.length > this.#references) return this.#cut(target);
-    return this.copy(target, [...open, target], depth);
-  }
-
-  #cut(schema: unknown): JsonObject {
-    this.#cuts++;
-    const type = isJsonObject(schema) ? modernNode(schema).type : undefined;
-    if (!keepsKeyword("type", type)) return {};
-    return [type].flat().includes("array") ? { type, items: {} } : { type };
-  }
+function withoutPattern(schema: JsonSchema): JsonSchema {
+  if (typeof schema.pattern !== "string" || isPortablePattern(schema.pattern)) return schema;
+  const { pattern: _, ...rest } = schema;
+  return rest;
 }
 
-/** A cut part accepts more, which would make keywords that count or negate matches refuse valid values. */
-function loosen(node: JsonObject): JsonObject {
-  const { oneOf, not: _not, if: _if, then: _then, else: _else, ...rest } = node;
-  const { unevaluatedProperties: _properties, unevaluatedItems: _items, maxContains: _most, ...kept } = rest;
-  return oneOf && !kept.anyOf ? { ...kept, anyOf: oneOf } : kept;
-}
-
-/** A reference's target with the keywords that stood beside the reference. */
-function mergeInto(target: JsonObject, beside: JsonObject): JsonObject {
-  const structural = (keyword: string): boolean =>
-    schemaKeywords.has(keyword) || listKeywords.has(keyword) || mapKeywords.has(keyword) || keyword === "required";
-  if (!Object.keys(beside).some(structural)) return { ...target, ...beside };
-  return { ...beside, allOf: [target, ...(Array.isArray(beside.allOf) ? beside.allOf : [])] };
-}
-
-/** Folds a root's unions and intersections into one list of properties. */
-function objectRoot(schema: JsonObject): JsonObject {
-  const { allOf, anyOf, oneOf, type: _type, not: _not, enum: _enum, const: _const, ...root } = schema;
-  const parts = (list: unknown): JsonObject[] => (Array.isArray(list) ? list.filter(isJsonObject).map(objectRoot) : []);
-  const namesIn = ({ required }: JsonObject): unknown[] => (Array.isArray(required) ? required : []);
-  const unions = [parts(anyOf), parts(oneOf)];
-  const all = [root, ...parts(allOf)];
-  if (all.length === 1 && unions.flat().length === 0) return { type: "object", properties: {}, ...root };
-
-  const choices = new Map<string, Map<string, unknown>>();
-  for (const { properties } of unions.flat()) {
-    for (const [name, property] of Object.entries(properties ?? {})) {
-      choices.set(name, (choices.get(name) ?? new Map()).set(canonicalJson(property), property));
-    }
+/** Rules about keys were written for the original names, so an alias might break them. */
+function withoutKeyRules(schema: JsonSchema, hasAliases: boolean): JsonSchema {
+  let node = schema;
+  const patterns = Object.keys(schema.patternProperties ?? {});
+  if (patterns.some((pattern) => hasAliases || !isPortablePattern(pattern))) {
+    const { patternProperties: _patterns, additionalProperties: _others, ...rest } = node;
+    node = { ...rest, additionalProperties: {} };
   }
-  const properties: JsonObject = Object.fromEntries([
-    ...[...choices].map(([name, kinds]) => [
-      name,
-      kinds.size > 1 ? { anyOf: [...kinds.values()] } : [...kinds.values()][0],
-    ]),
-    ...all.toReversed().flatMap((part) => Object.entries(part.properties ?? {})),
-  ]);
-  const inEveryBranch = unions.flatMap((branches) =>
-    branches.flatMap(namesIn).filter((name) => branches.every((branch) => namesIn(branch).includes(name))),
-  );
-  const required = [...new Set([...all.flatMap(namesIn), ...inEveryBranch])];
-  return { type: "object", ...root, properties, ...(required.length > 0 && { required }) };
+  if (!hasAliases || node.propertyNames === undefined) return node;
+  const { propertyNames: _names, ...rest } = node;
+  return rest;
+}
+
+/** A tuple becomes a list of any of its members. Its description gives their order. */
+function withoutTuple(schema: JsonSchema): JsonSchema {
+  if (schema.prefixItems === undefined && schema.items !== false) return schema;
+  const { prefixItems = [], items = {}, ...rest } = schema;
+  const members = [prefixItems].flat().filter(isJsonObject);
+  const maxItems = Math.min(Number(rest.maxItems ?? Infinity), items === false ? members.length : Infinity);
+  const all = maxItems > members.length && isJsonObject(items) ? [...members, items] : members;
+  const kinds = [...new Map(all.map(({ description: _, ...kind }) => [canonicalJson(kind), kind])).values()];
+  const isAnything = kinds.length === 0 || kinds.some((kind) => Object.keys(kind).length === 0);
+  const isOrdered = kinds.length > 1 || members.some(({ description }) => description);
+  const order = `In order: ${members.map(nameOf).join(", ")}.`;
+  return {
+    ...rest,
+    items: isAnything ? {} : kinds.length > 1 ? { anyOf: kinds } : kinds[0],
+    ...(maxItems < Infinity && { maxItems }),
+    ...(isOrdered && { description: rest.description ? `${rest.description} ${order}` : order }),
+  };
+}
+
+function nameOf(member: JsonObject): string {
+  const type = typesOf(member).join(" or ") || "any";
+  return member.description ? `${type} (${member.description})` : type;
 }

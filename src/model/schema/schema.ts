@@ -1,7 +1,9 @@
 import { isJsonObject, toJson } from "../../lib/json.ts";
 import { type JsonLimits, limitPassedBy, limitRule } from "../../lib/json-limits.ts";
 import { type Failed, type Succeeded, success } from "../outcome.ts";
-import { invalid } from "./issues.ts";
+import { Aliases } from "./aliases.ts";
+import { inlinedSchema } from "./inline.ts";
+import { type Issue, invalid } from "./issues.ts";
 import { jsonSchemaValidator } from "./json-schema.ts";
 import { portableSchema } from "./portable.ts";
 import { reviveJsonStrings } from "./revive.ts";
@@ -13,8 +15,14 @@ import { unknownKeys } from "./unknown-keys.ts";
 export interface CompiledSchema {
   /** The whole schema, as JSON Schema. */
   readonly original: JsonSchema;
-  /** The form that every client takes. It may accept more than the original. */
+  /** The same in one piece, with no reference. It may accept more than the original. */
+  readonly inlined: JsonSchema;
+  /** The form that every client and model provider takes. It may accept more still, and an input's has the aliases. */
   readonly advertised: JsonSchema;
+  /** Absent when every name is portable, as nearly always, and for an output. */
+  readonly aliases: Aliases | undefined;
+  /** Gives arguments their original names. It is the same value if it has no alias, or is past the limits. */
+  restore(args: unknown, limits: JsonLimits): unknown;
   /** Validates against the original. Throws if the schema itself is broken. */
   check(value: unknown, options?: CheckOptions): Succeeded | Failed | Promise<Succeeded | Failed>;
 }
@@ -24,6 +32,8 @@ export interface CheckOptions {
   readonly isStrict?: boolean;
   /** Applies to objects and lists that came as JSON strings. */
   readonly limits?: JsonLimits;
+  /** Names properties in a failure as they were advertised. */
+  readonly isByModel?: boolean;
 }
 
 const noArguments: JsonSchema = { type: "object", properties: {} };
@@ -36,7 +46,9 @@ class LazySchema implements CompiledSchema {
   readonly #schema: Schema;
   readonly #side: "input" | "output";
   #original?: JsonSchema;
+  #inlined?: JsonSchema;
   #advertised?: JsonSchema;
+  #aliases?: Aliases | null;
   #validator?: Validator;
 
   constructor(schema: Schema, side: "input" | "output") {
@@ -49,9 +61,43 @@ class LazySchema implements CompiledSchema {
     return this.#original;
   }
 
+  get inlined(): JsonSchema {
+    this.#inlined ??= inlinedSchema(this.original, this.#side);
+    return this.#inlined;
+  }
+
   get advertised(): JsonSchema {
-    this.#advertised ??= portableSchema(this.original, this.#side);
+    // Providers are sent no output schema, and a result keeps its names.
+    this.#advertised ??= this.#side === "input" ? portableSchema(this.inlined, this.aliases) : this.inlined;
     return this.#advertised;
+  }
+
+  get aliases(): Aliases | undefined {
+    if (this.#aliases === undefined) {
+      // A schema that cannot be written as JSON Schema is never listed, but its tool can still be called.
+      this.#aliases = null;
+      try {
+        if (this.#side === "input") this.#aliases = Aliases.of(this.original) ?? null;
+      } catch {}
+    }
+    return this.#aliases ?? undefined;
+  }
+
+  restore(args: unknown, limits: JsonLimits): unknown {
+    const { aliases } = this;
+    if (!aliases) return args;
+    try {
+      if (limitPassedBy(args, limits)) return args;
+      const restored = aliases.restore(args);
+      // An object that came as a JSON string may hold aliases too.
+      const revived = reviveJsonStrings(restored, this.inlined, limits);
+      if (revived === restored || limitPassedBy(revived, limits)) return restored;
+      const whole = aliases.restore(revived);
+      return whole === revived ? restored : whole;
+    } catch {
+      // Validation meets the same fault, and reports it.
+      return args;
+    }
   }
 
   check(value: unknown, options: CheckOptions = {}): Succeeded | Failed | Promise<Succeeded | Failed> {
@@ -60,15 +106,20 @@ class LazySchema implements CompiledSchema {
     return this.#conclude(value, verdict, options);
   }
 
-  #conclude(sent: unknown, verdict: Verdict, { isStrict }: CheckOptions): Succeeded | Failed {
-    if (verdict.issues) return invalid(verdict.issues);
-    const unknown = isStrict ? unknownKeys(sent, verdict.value, this.original) : [];
-    return unknown.length > 0 ? invalid(unknown) : success(verdict.value);
+  #conclude(sent: unknown, verdict: Verdict, options: CheckOptions): Succeeded | Failed {
+    if (verdict.issues) return this.#refuse(verdict.issues, options);
+    const unknown = options.isStrict ? unknownKeys(sent, verdict.value, this.original) : [];
+    return unknown.length > 0 ? this.#refuse(unknown, options) : success(verdict.value);
+  }
+
+  #refuse(issues: readonly Issue[], { isByModel }: CheckOptions): Failed {
+    const aliases = isByModel && this.aliases;
+    return invalid(aliases ? issues.map((issue) => aliases.inIssue(issue)) : issues);
   }
 
   #validate(value: unknown): Verdict | Promise<Verdict> {
     this.#validator ??= isStandardSchema(this.#schema)
-      ? standardValidator(this.#schema, () => this.advertised)
+      ? standardValidator(this.#schema, () => this.inlined)
       : jsonSchemaValidator(this.#schema);
     return this.#validator(value);
   }
@@ -83,8 +134,8 @@ class LazySchema implements CompiledSchema {
     if (!verdict.issues) return this.#conclude(value, verdict, options);
     const { limits = { depth: 64, values: Number.POSITIVE_INFINITY } } = options;
     const isInput = this.#side === "input";
-    const revived = isInput ? reviveJsonStrings(value, this.advertised, limits) : JSON.parse(toJson(value));
-    if (revived === value) return invalid(verdict.issues);
+    const revived = isInput ? reviveJsonStrings(value, this.inlined, limits) : JSON.parse(toJson(value));
+    if (revived === value) return this.#refuse(verdict.issues, options);
     const limit = isInput && limitPassedBy(revived, limits);
     if (limit) return invalid([{ path: "", message: limitRule(limit, limits) }]);
     return this.#conclude(revived, await this.#validate(revived), options);

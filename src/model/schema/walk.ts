@@ -1,7 +1,7 @@
 import { isJsonObject } from "../../lib/json.ts";
 import type { JsonSchema } from "./types.ts";
 
-/** A schema and every branch of its unions and intersections. It follows no `$ref`, so give it an advertised schema. */
+/** A schema and every branch of its unions and intersections. It follows no `$ref`, so give it an inlined schema. */
 export function branchesOf(schema: unknown): JsonSchema[] {
   if (!isJsonObject(schema)) return [];
   const nested = [schema.anyOf, schema.oneOf, schema.allOf].filter(Array.isArray).flat();
@@ -95,4 +95,31 @@ export function isOpenObject(schema: unknown): boolean {
       (branch) => branch.additionalProperties || branch.patternProperties || branch.unevaluatedProperties,
     ) || !branches.some(({ properties }) => properties)
   );
+}
+
+/** The schemas directly within a schema. */
+export function subschemasOf(schema: JsonSchema): JsonSchema[] {
+  return Object.entries(schema)
+    .flatMap(([keyword, value]) => {
+      if (mapKeywords.has(keyword)) return Object.values(Object(value));
+      return schemaKeywords.has(keyword) || listKeywords.has(keyword) ? value : [];
+    })
+    .filter(isJsonObject);
+}
+
+/** A schema with each one directly within it converted. It is the same object if none of them changed. */
+export function mapSubschemas(schema: JsonSchema, convert: (child: JsonSchema) => JsonSchema): JsonSchema {
+  let hasChanged = false;
+  const one = (child: unknown): unknown => {
+    const converted = isJsonObject(child) ? convert(child) : child;
+    hasChanged ||= converted !== child;
+    return converted;
+  };
+  const entries = Object.entries(schema).map(([keyword, value]) => {
+    if (mapKeywords.has(keyword) && isJsonObject(value))
+      return [keyword, Object.fromEntries(Object.entries(value).map(([name, child]) => [name, one(child)]))];
+    if (!schemaKeywords.has(keyword) && !listKeywords.has(keyword)) return [keyword, value];
+    return [keyword, Array.isArray(value) ? value.map(one) : one(value)];
+  });
+  return hasChanged ? Object.fromEntries(entries) : schema;
 }

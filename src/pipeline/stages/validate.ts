@@ -5,6 +5,7 @@ import { markerIssues } from "../../model/markers.ts";
 import type { Outcome } from "../../model/outcome.ts";
 import { Result } from "../../model/result.ts";
 import { invalid } from "../../model/schema/issues.ts";
+import { isByModel } from "../../policy/destinations/by-model.ts";
 import { changesBySchema } from "../argument-changes.ts";
 import type { Stage } from "../call.ts";
 import { notJson } from "../invocation.ts";
@@ -28,7 +29,11 @@ export function validate(settings: () => Settings): Stage {
         ? next({ ...invocation, args: checked.value as JsonObject, changes: changesBySchema(args, checked.value) })
         : new Result(checked);
     // A caller or an approver would count on an argument such as `dry_run`, which the tool would ignore.
-    const checked = tool.input.check(args, { isStrict: tool.writes || isGated, limits });
+    const checked = tool.input.check(args, {
+      isStrict: tool.writes || isGated,
+      limits,
+      isByModel: isByModel(invocation),
+    });
     return checked instanceof Promise ? call.within(checked).then(proceed) : proceed(checked);
   };
 }

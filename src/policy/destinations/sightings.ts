@@ -175,7 +175,7 @@ export function addsData(tool: Tool, args: JsonObject): boolean {
         !namesIn(shapes).includes(key) || hasText(child, path ? `${path}.${key}` : key, childOf(shapes, key)),
     );
   };
-  return hasText(args, "", tool.input.advertised);
+  return hasText(args, "", tool.input.inlined);
 }
 
 /** For each address, the earliest result that held it. */

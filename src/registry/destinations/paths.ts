@@ -24,7 +24,7 @@ export function destinationPaths(tool: Tool): DestinationPaths {
   const { declared, added = [] } = tool.destinations ?? {};
   const { paths: inferred, isOpen } = declared || !tool.writes ? none : infer(tool);
   // A glob names the arguments of several tools.
-  const own = added.filter((path) => listingError(tool) || !missingArgument(tool.input.advertised, plainPath(path)));
+  const own = added.filter((path) => listingError(tool) || !missingArgument(tool.input.inlined, plainPath(path)));
   const paths = [...new Set([...(declared ?? []), ...inferred, ...own].map(plainPath))];
   const found = { paths, inferred, isOpen };
   byTool.set(tool, found);
@@ -44,5 +44,5 @@ function infer(tool: Tool): Pick<DestinationPaths, "paths" | "isOpen"> {
   const { name, origin, traits, input } = tool;
   // A source's name says nothing of what one of its tools does.
   const ownName = name.startsWith(`${origin.name}.`) ? name.slice(origin.name.length) : name;
-  return inferDestinations(input.advertised, actOf(ownName, traits.route?.method));
+  return inferDestinations(input.inlined, actOf(ownName, traits.route?.method));
 }

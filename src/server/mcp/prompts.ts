@@ -65,7 +65,7 @@ function isMessage(value: unknown): value is PromptMessage {
 }
 
 function argumentsOf({ reader }: Prompt): PromptArgument[] {
-  const { properties, required } = reader.input.advertised;
+  const { properties, required } = reader.input.inlined;
   return Object.entries(isJsonObject(properties) ? properties : {}).map(([name, schema]) => ({
     name,
     description: isJsonObject(schema) && typeof schema.description === "string" ? schema.description : undefined,

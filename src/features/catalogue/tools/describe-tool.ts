@@ -22,9 +22,10 @@ export const describeTool: ToolDefinition = sourceTool(
   { role: "meta" },
 );
 
-/** All that a model can know of a tool. The input schema is the one that its calls are checked against. */
+/** All that a model can know of a tool. The input schema is the one that its calls are checked against, with its aliases. */
 export function descriptionOf(tool: Tool): JsonObject {
-  const { $schema: _, ...input } = tool.input.original;
+  const { original, aliases } = tool.input;
+  const { $schema: _, ...input } = aliases?.inSchema(original) ?? original;
   return {
     name: tool.name,
     description: tool.description,
