@@ -35,7 +35,7 @@ const agent = z
       .min(0)
       .max(10)
       .default(2)
-      .describe("How often a request that met a 429 or a 5xx is sent again."),
+      .describe("How often a request that met a 429, a 5xx or an overloaded provider is sent again."),
     maxRunning: z.int().positive().default(10).describe("How many runs one caller may have at work."),
     run: z
       .custom<AgentFunction>((value) => typeof value === "function", "must be a function, so only code can give it")

@@ -38,6 +38,7 @@ export class Terminal {
 
   show(event: RunEvent): void {
     if (event.type === "text") this.write(event.text);
+    else if (event.type === "retry") this.remark("The model's provider failed. Trying again.");
     else if (event.type === "call") {
       const { tool, args } = event;
       this.remark(

@@ -12,6 +12,7 @@ import { type Reply, repliesIn, unansweredIn } from "../steps.ts";
 import { messagesOf, systemPrompt } from "./messages.ts";
 import { type Provider, providerOf } from "./provider.ts";
 import { type Question, replyTo, type TokenUse } from "./reply.ts";
+import { withRetries } from "./retries.ts";
 
 /** Runs the model and its calls from the last stored step. Returns `undefined` when a call needs approval. */
 export async function askModel(active: ActiveRun): Promise<Outcome<string> | undefined> {
@@ -57,7 +58,8 @@ async function think(active: ActiveRun, provider: Provider, history: readonly Mo
   const question = await questionOf(active, provider, history);
   await active.save({ activity: "Thinking" });
   const startedAt = Date.now();
-  const { reply, use } = await replyTo(question, provider, active).catch((thrown: unknown) => {
+  const replying = withRetries(active, provider, (current) => replyTo(question, current, active));
+  const { reply, use } = await replying.catch((thrown: unknown) => {
     if (!isToolError(thrown)) throw thrown;
     if (thrown.cause) active.parts.log.warn({ run_id: active.run.id }, `${thrown.message} The cause: ${thrown.cause}`);
     audit(active, startedAt, thrown);

@@ -1,4 +1,4 @@
-import type { LanguageModel, SystemModelMessage } from "ai";
+import type { LanguageModel, ProviderMetadata, SystemModelMessage } from "ai";
 import type { AgentSettings } from "../../../config/sections/agent.ts";
 
 /** A model, with the settings that differ by provider. */
@@ -10,6 +10,10 @@ export interface Provider {
   readonly seesImages: boolean;
   /** False if the provider would otherwise accept only strict schemas. */
   readonly strict?: false;
+  /** Gives the provider with the options that mend this refusal, if there are any. */
+  recover?(reason: string): Provider | undefined;
+  /** Throws if the provider cut the prompt without saying so. `metadata` is that of its reply. */
+  checkWhole?(prompt: object, metadata: ProviderMetadata | undefined, signal: AbortSignal): Promise<void>;
 }
 
 /** Loads the one provider's package that the agent names. */
@@ -20,7 +24,8 @@ export async function providerOf(agent: AgentSettings): Promise<Provider> {
     const { createAnthropic } = await import("@ai-sdk/anthropic");
     // Each step sends all the earlier ones again, and a cached prefix costs less.
     const options = { anthropic: { cacheControl: { type: "ephemeral" } } };
-    return { model: createAnthropic(where)(model), options, seesImages: true };
+    const claude = { model: createAnthropic(where)(model), options, seesImages: true };
+    return { ...claude, recover: (reason) => (staleThinking.test(reason) ? droppingStaleThinking(claude) : undefined) };
   }
   if (provider === "openai") {
     const { createOpenAI } = await import("@ai-sdk/openai");
@@ -33,6 +38,29 @@ export async function providerOf(agent: AgentSettings): Promise<Provider> {
     };
   }
   const { createOpenAICompatible } = await import("@ai-sdk/openai-compatible");
-  const endpoint = createOpenAICompatible({ name: "compatible", apiKey, baseURL: baseUrl, includeUsage: true });
-  return { model: endpoint(model), seesImages: false };
+  const { checkOllamaContext, ollamaDetector } = await import("./ollama.ts");
+  const endpoint = createOpenAICompatible({
+    // The SDK keeps Gemini's thought signatures under this name, but sends back only those under `google`.
+    name: "google",
+    apiKey,
+    baseURL: baseUrl,
+    includeUsage: true,
+    metadataExtractor: ollamaDetector,
+  });
+  return {
+    model: endpoint(model),
+    seesImages: false,
+    checkWhole: async (prompt, metadata, signal) => metadata?.ollama && checkOllamaContext(agent, prompt, signal),
+  };
+}
+
+const staleThinking = /prefix_mismatch_behavior|bound to a different conversation/;
+
+/**
+ * Claude binds its thinking to the tools and instructions before it, which may change during a run. The option that
+ * drops such blocks is sent only once Claude has asked for it, since earlier models do not have it.
+ */
+function droppingStaleThinking(claude: Provider): Provider {
+  const thinking = { type: "adaptive", blockBinding: { prefixMismatchBehavior: "drop_block" } };
+  return { ...claude, options: { anthropic: { ...claude.options?.anthropic, thinking } } };
 }

@@ -5,7 +5,6 @@ import { ToolError } from "../../../model/errors.ts";
 import { portableName } from "../../../registry/names.ts";
 import type { ActiveRun } from "../active-run.ts";
 import type { Reply } from "../steps.ts";
-import { providerError } from "./errors.ts";
 import type { Provider } from "./provider.ts";
 import { withWarningsLogged } from "./warnings.ts";
 
@@ -24,7 +23,7 @@ export interface TokenUse {
   tokens_estimated?: true;
 }
 
-/** Asks the model once. The SDK runs no tool and checks no arguments: that is the pipeline's work. */
+/** Asks the model once. The SDK runs no tool and checks no arguments: that is the pipeline's work. Throws what the provider does. */
 export async function replyTo(
   question: Question,
   provider: Provider,
@@ -42,41 +41,36 @@ export async function replyTo(
     messages,
     tools: Object.fromEntries(tools),
     maxOutputTokens: agent.maxOutputTokens,
-    maxRetries: agent.maxRetries,
+    maxRetries: 0,
     abortSignal: signal,
     // The default prints the whole request. The stream has the error too.
     onError: () => undefined,
   });
-  try {
-    for await (const part of stream.fullStream) {
-      if (part.type === "error") throw part.error;
-      if (part.type === "text-delta") emit({ type: "text", text: part.text });
-    }
-    signal.throwIfAborted();
-    const [{ finishReason, rawFinishReason, text, toolCalls, usage, response }] = (await stream.steps) as [
-      Awaited<typeof stream.steps>[number],
-    ];
-    // A stream that just stops looks like a short answer, or like a call with half of its arguments.
-    if (finishReason === "error" || (finishReason === "other" && !rawFinishReason))
-      throw new Error("The stream has no end.");
-    if (finishReason === "content-filter")
-      throw new ToolError("FORBIDDEN", "The model, or its provider's filter, refused to answer.");
-    const said = response.messages.find((message) => message.role === "assistant");
-    const use = useOf(usage, question, said);
-    const calls = toolCalls.map(({ toolCallId: id, toolName: name, input }) => ({
-      id,
-      name,
-      args: input === "" ? {} : input,
-    }));
-    const tokens = use.input_tokens + use.output_tokens;
-    return {
-      reply: { type: "reply", message: said && sendable(said), text, calls, tokens, isCut: finishReason === "length" },
-      use,
-    };
-  } catch (thrown) {
-    signal.throwIfAborted();
-    throw thrown instanceof ToolError ? thrown : providerError(thrown);
+  for await (const part of stream.fullStream) {
+    if (part.type === "error") throw part.error;
+    if (part.type === "text-delta") emit({ type: "text", text: part.text });
   }
+  signal.throwIfAborted();
+  const [{ finishReason, rawFinishReason, text, toolCalls, usage, response, providerMetadata }] =
+    (await stream.steps) as [Awaited<typeof stream.steps>[number]];
+  // A stream that just stops looks like a short answer, or like a call with half of its arguments.
+  if (finishReason === "error" || (finishReason === "other" && !rawFinishReason))
+    throw new Error("The stream has no end.");
+  if (finishReason === "content-filter")
+    throw new ToolError("FORBIDDEN", "The model, or its provider's filter, refused to answer.");
+  await provider.checkWhole?.(question, providerMetadata, signal);
+  const said = response.messages.find((message) => message.role === "assistant");
+  const use = useOf(usage, question, said);
+  const calls = toolCalls.map(({ toolCallId: id, toolName: name, input }) => ({
+    id,
+    name,
+    args: input === "" ? {} : input,
+  }));
+  const tokens = use.input_tokens + use.output_tokens;
+  return {
+    reply: { type: "reply", message: said && sendable(said), text, calls, tokens, isCut: finishReason === "length" },
+    use,
+  };
 }
 
 /** A provider would refuse the rest of the run over a name or arguments that its own model made up. */
