@@ -12,7 +12,11 @@ export async function readEnvText(path: string): Promise<string> {
   });
 }
 
+export async function readDotenv(path: string): Promise<Record<string, string>> {
+  return parse(await readEnvText(path));
+}
+
 /** A `.env` file's variables, overridden by the environment's. */
 export async function readVariables(path: string): Promise<Variables> {
-  return { ...parse(await readEnvText(path)), ...process.env };
+  return { ...(await readDotenv(path)), ...process.env };
 }

@@ -41,12 +41,13 @@ export async function configFrom(file: ConfigFile | undefined, options: Settings
   const fromCode = new Normalizer(process.cwd());
   const given = fromCode.read(settingsSchema, options);
   const isInCode = (path: KeyPath): boolean =>
-    (path[0] !== "tools" && fromCode.places.has(JSON.stringify(path))) ||
+    (path[0] !== "tools" && path[0] !== "middleware" && fromCode.places.has(JSON.stringify(path))) ||
     (options.agent?.run !== undefined && modelKeys.test(path.join(".")));
   const fromFile = new Normalizer(folder, { variables, textAt: (path) => file?.textAt(path), isInCode });
   const written = fromFile.read(settingsSchema, file?.value);
   const tools = [written.tools ?? [], given.tools ?? []].flat();
-  const parsed = settingsSchema.safeParse({ ...merge(written, given), tools }, { error: wording });
+  const middleware = [written.middleware ?? [], given.middleware ?? []].flat();
+  const parsed = settingsSchema.safeParse({ ...merge(written, given), tools, middleware }, { error: wording });
 
   for (const { path, message } of parsed.error?.issues ?? []) {
     const author = file && !fromCode.places.has(JSON.stringify(path)) ? fromFile : fromCode;

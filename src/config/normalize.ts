@@ -1,13 +1,12 @@
 import { homedir } from "node:os";
 import { resolve } from "node:path";
-import { unescape as unescapeQuery } from "node:querystring";
 import { z } from "zod";
 import { isJsonObject, type JsonObject } from "../lib/json.ts";
 import { isSecretName } from "../lib/secrets.ts";
 import { didYouMean } from "../lib/suggest.ts";
 import { optionalParts, pathFields, plainFields, secretFields } from "./fields.ts";
 import { fileKey } from "./settings.ts";
-import { expand, userReferencesIn, type Variables } from "./variables.ts";
+import { expand, passwordsIn, secretsInVariable, userReferencesIn, type Variables } from "./variables.ts";
 
 /** Keys as their author spelt them. */
 export type KeyPath = readonly (string | number)[];
@@ -159,8 +158,7 @@ export class Normalizer {
       // The credential in "Bearer abc" may come back without its scheme.
       this.secrets.push(text, text.slice(text.indexOf(" ") + 1));
     }
-    const password = /^[a-z][a-z0-9+.-]*:\/\/[^/:@]*:([^/]+)@/i.exec(text)?.[1];
-    if (password) this.secrets.push(password, unescapeQuery(password));
+    this.secrets.push(...passwordsIn(text));
     const isPath = isIn(pathFields) && !/^([a-z][a-z0-9+.-]+:\/\/|(sqlite3?|file):|:memory:$|$)/i.test(text);
     return isPath ? resolve(this.#folder, text.replace(/^~(?=[/\\]|$)/, homedir())) : text;
   }
@@ -168,10 +166,7 @@ export class Normalizer {
   #expand(template: string, path: KeyPath): string {
     if (!this.#file) return template;
     const { text, used, unset } = expand(template, this.#file.variables);
-    for (const [name, value] of used) {
-      // The shell's PWD is a folder, and no password.
-      if (name !== "PWD" && (isSecretName(name) || /_(KEY|PAT)$/i.test(name))) this.secrets.push(value);
-    }
+    for (const [name, value] of used) this.secrets.push(...secretsInVariable(name, value));
     for (const name of unset)
       this.#unset.push({ path, message: `the variable ${name} is not set, in the environment or in .env` });
     return text;

@@ -1,5 +1,4 @@
 import { z } from "zod";
-import { path } from "./fields.ts";
 import { roleIssues } from "./role-references.ts";
 import { accessSections } from "./sections/access.ts";
 import { agentSections } from "./sections/agent.ts";
@@ -7,6 +6,7 @@ import { apiSections } from "./sections/apis.ts";
 import { approvalSections } from "./sections/approvals.ts";
 import { builtinSections } from "./sections/builtins.ts";
 import { catalogueSections } from "./sections/catalogue.ts";
+import { codeSections } from "./sections/code.ts";
 import { dashboardSections } from "./sections/dashboard.ts";
 import { dataSections } from "./sections/data.ts";
 import { egressSections } from "./sections/egress.ts";
@@ -25,7 +25,7 @@ import { workspaceSections } from "./sections/workspace.ts";
 export const settingsSchema = z
   .strictObject({
     name: z.string().min(1).default("toolkeep").describe("The server's name, as clients show it."),
-    tools: z.array(path()).default([]).describe("Files, folders and globs of modules that export tools."),
+    ...codeSections,
     ...apiSections,
     ...mcpServerSections,
     ...overrideSections,

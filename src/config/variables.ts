@@ -1,3 +1,6 @@
+import { unescape as unescapeQuery } from "node:querystring";
+import { isSecretName } from "../lib/secrets.ts";
+
 export type Variables = Readonly<Record<string, string | undefined>>;
 
 export interface Expansion {
@@ -21,6 +24,19 @@ export function expand(template: string, variables: Variables): Expansion {
     return value ?? whole;
   });
   return { text, used, unset };
+}
+
+/** What must be scrubbed of a variable: all of it, if it is named like a credential, and the password in a URL. */
+export function secretsInVariable(name: string, value: string): string[] {
+  // The shell's PWD is a folder, and no password.
+  const isSecret = name !== "PWD" && (isSecretName(name) || /_(KEY|PAT)$/i.test(name));
+  return [...(isSecret ? [value] : []), ...passwordsIn(value)];
+}
+
+/** A URL's password, as it is written and as it is sent. */
+export function passwordsIn(text: string): string[] {
+  const password = /^[a-z][a-z0-9+.-]*:\/\/[^/:@]*:([^/]+)@/i.exec(text)?.[1];
+  return password ? [password, unescapeQuery(password)] : [];
 }
 
 const userReference = /\$\{user\.([^}]*)\}/g;

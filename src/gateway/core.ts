@@ -16,6 +16,7 @@ import { installStages } from "../pipeline/stages.ts";
 import { openProject, type Project } from "../project.ts";
 import { Registry } from "../registry/registry.ts";
 import { builtinHost } from "../sources/builtins/host.ts";
+import type { LocalDocument } from "../sources/documents.ts";
 import { SourceManager } from "../sources/manager.ts";
 import { Registration } from "../sources/modules/registration.ts";
 import { privatePaths } from "../sources/private-paths.ts";
@@ -25,24 +26,26 @@ import { type GatewayOptions, settingsIn } from "./options.ts";
 
 /** A gateway that can list and call tools, but runs no background job and listens nowhere. */
 export interface Core extends Host {
-  /** Puts a changed config in force, without dropping calls in flight. */
-  apply(config: Config): Promise<void>;
+  /** Puts a changed config in force, without dropping calls in flight. Once `signal` has aborted, it changes nothing. */
+  apply(config: Config, signal?: AbortSignal): Promise<void>;
   close(): Promise<void>;
 }
 
 /** Wires the parts, and starts the features and the sources. `mayRegisterLater` is for the library, whose user can add tools. */
 export async function openCore(options: GatewayOptions, mayRegisterLater: boolean = false): Promise<Core> {
+  if (options.watch && !options.config) throw new TypeError("createGateway: watch needs a config file.");
   const host = wire(await openProject(options.config, settingsIn(options), options.onLog), options);
   const { registry, registration, pipeline, sources, shutdown, settings, log } = host;
   const reportProblems = problemReporter(registry, () => host.config, log);
 
-  async function apply(config: Config): Promise<void> {
+  async function apply(config: Config, signal?: AbortSignal): Promise<void> {
     for (const secret of config.secrets) host.secrets.add(secret);
     await useProxy(config.proxy);
     const serveModules = await registration.prepareModules(config);
     const overrides = overridesOf(config);
     // Tools and their overrides change in one step: no call may come between them.
     serveModules(() => {
+      signal?.throwIfAborted();
       if (config !== host.config)
         refuseProblems(config, registry.review(overrides, sources.changedBy(config)), mayRegisterLater);
     });
@@ -87,20 +90,21 @@ function wire(project: Project, options: GatewayOptions): Host {
   const egress = new Egress(() => ({ ...settings().egress, maxBytes: settings().limits.fetchBytes }));
   const accounts = new Accounts(project, egress);
   const pipeline = new Pipeline({ registry, settings, services, secrets, egress, accounts, log });
-  const registration = new Registration(options, { registry, services, log, library });
+  const registration = new Registration(options, { registry, pipeline, services, secrets, log, library });
   for (const step of [
     store.close,
     () => egress.close(),
     () => accounts.close(),
-    () => services.close(log),
+    () => registration.close(),
     () => sources.close(),
   ])
     shutdown.afterDrain(step);
-  const hasService = (name: string): boolean => services.has(name);
+  const hasService = (name: string): boolean => registration.hasService(name);
   const paths = (): string[] => privatePaths(project.config, storeUrl, registration.files);
   const sourceHost = Object.assign(project, {
     egress,
     accounts,
+    documents: new Set<LocalDocument>(),
     builtins: builtinHost(project, { hasService, privatePaths: paths }, shutdown),
     noticeChannels: (): string[] => channelsOf(settings(), store).map(({ key }) => key),
   });

@@ -20,6 +20,8 @@ export interface CodeOptions {
     string,
     unknown
   >;
+  /** With `config`: also reloads the tool modules, the middleware and the API documents when their files change. */
+  watch?: boolean;
   authenticate?: Authenticate;
   mapError?: MapError;
   /** Takes the log's lines in place of stderr. */
@@ -38,6 +40,7 @@ export function settingsIn(options: GatewayOptions): SettingsInput {
     authenticate: _a,
     mapError: _m,
     onLog: _l,
+    watch: _w,
     tools = [],
     builtins,
     ...settings

@@ -1,3 +1,4 @@
+import type { EnvScope } from "../lib/env-scope.ts";
 import type { ToolDefinition } from "./definition.ts";
 import type { RateLimit } from "./gate.ts";
 import type { PromptDefinition } from "./prompt.ts";
@@ -13,6 +14,8 @@ export interface Origin {
   readonly kind: SourceKind;
   /** What listings show as the source: an API's or a server's name, a module's path. */
   readonly name: string;
+  /** The `.env` that a module's code sees. */
+  readonly env?: EnvScope;
   /** One limit for each of its tools. */
   readonly rateLimit?: RateLimit;
   /** Present if it lists different things to different people. What it offers is then one tool that stands for them. */

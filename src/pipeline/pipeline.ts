@@ -1,5 +1,6 @@
 import type { Settings } from "../config/settings.ts";
 import { outsideEgress } from "../isolation/egress/egress.ts";
+import { inEnvScope } from "../lib/env-scope.ts";
 import { ToolError } from "../model/errors.ts";
 import type { CallOrigin, CallRequest, Invocation } from "../model/invocation.ts";
 import type { Outcome } from "../model/outcome.ts";
@@ -12,6 +13,7 @@ import type { Registry } from "../registry/registry.ts";
 import { type CallServices, RunningCall, type Stage } from "./call.ts";
 import { invocationOf, toolNamed } from "./invocation.ts";
 import { PreviewCall } from "./preview.ts";
+import type { ServiceContainer } from "./services.ts";
 import { type Middleware, middleware } from "./stages/middleware.ts";
 
 export interface PipelineParts extends Omit<CallServices, "begin"> {
@@ -19,19 +21,22 @@ export interface PipelineParts extends Omit<CallServices, "begin"> {
   readonly settings: () => Settings;
 }
 
+/** The middleware that the config names is outside that of `use`. */
+type StageGroups = Readonly<Record<"before" | "configured" | "used" | "after", readonly Stage[]>>;
+
 /** Lists and calls tools. Every front end and every nested call goes through it. */
 export class Pipeline {
   /** Decides what a model is shown of a view. */
   surface: Surface = ({ tools }) => ({ tools });
   readonly #parts: PipelineParts;
-  readonly #services: CallServices;
+  #services: CallServices;
   readonly #inFlight = new Set<RunningCall>();
   readonly #listings = new WeakMap<View, Listing>();
   /** Spares most calls the building of a view's cache key. */
   readonly #mcpViews = new WeakMap<Principal, View>();
-  #stages: Stage[] = [];
-  #middlewareStart = 0;
-  #middlewareCount = 0;
+  #groups: StageGroups = { before: [], configured: [], used: [], after: [] };
+  /** Replaced and never changed, since each call keeps the list that it began with. */
+  #stages: readonly Stage[] = [];
   #isClosed = false;
 
   constructor(parts: PipelineParts) {
@@ -53,18 +58,23 @@ export class Pipeline {
   }
 
   get middlewareCount(): number {
-    return this.#middlewareCount;
+    return this.#groups.configured.length + this.#groups.used.length;
   }
 
   /** Sets the stages before and after users' middleware. */
   setStages(before: readonly Stage[], after: readonly Stage[]): void {
-    this.#stages = [...before, ...after];
-    this.#middlewareStart = before.length;
+    this.#arrange({ before, after });
+  }
+
+  /** Gives later calls the services and middleware of the config's modules. */
+  setModules(services: ServiceContainer, configured: readonly Middleware[]): void {
+    this.#services = { ...this.#services, services };
+    this.#arrange({ configured: configured.map(middleware) });
   }
 
   /** Adds a user's middleware, after any added before it. */
   use(stage: Middleware): void {
-    this.#stages.splice(this.#middlewareStart + this.#middlewareCount++, 0, middleware(stage));
+    this.#arrange({ used: [...this.#groups.used, middleware(stage)] });
   }
 
   /** What a caller can reach from an entry point. With `run`, what the agent can reach on its behalf. */
@@ -141,6 +151,12 @@ export class Pipeline {
     clearTimeout(timer);
   }
 
+  #arrange(changes: Partial<StageGroups>): void {
+    this.#groups = { ...this.#groups, ...changes };
+    const { before, configured, used, after } = this.#groups;
+    this.#stages = [...before, ...configured, ...used, ...after];
+  }
+
   #beginNested(request: CallRequest, parent: RunningCall): RunningCall {
     const { registry, settings } = this.#parts;
     const reach = reachWithin(parent.invocation.tool, parent.view.reach, request, settings());
@@ -162,10 +178,13 @@ export class Pipeline {
 
   #run(call: RunningCall): void {
     this.#inFlight.add(call);
-    const loading = this.#loadLists(call.invocation);
-    call.result = loading
-      ? outsideEgress(() => loading.then(() => this.#pass(call, this.#resolveAgain(call), 0)))
-      : outsideEgress(() => this.#pass(call, call.invocation, 0));
+    const stages = this.#stages;
+    call.result = inEnvScope(call.invocation.tool.origin.env, () => {
+      const loading = this.#loadLists(call.invocation);
+      return loading
+        ? outsideEgress(() => loading.then(() => this.#pass(call, this.#resolveAgain(call), stages, 0)))
+        : outsideEgress(() => this.#pass(call, call.invocation, stages, 0));
+    });
     void call.result.then(() => this.#inFlight.delete(call));
   }
 
@@ -182,11 +201,11 @@ export class Pipeline {
     return { ...invocation, tool: toolNamed(tool.name, call.view) };
   }
 
-  #pass(call: RunningCall, invocation: Invocation, index: number): Promise<Result> {
+  #pass(call: RunningCall, invocation: Invocation, stages: readonly Stage[], index: number): Promise<Result> {
     call.invocation = invocation;
     try {
-      const stage = this.#stages[index] as Stage;
-      return Promise.resolve(stage(invocation, (passed) => this.#pass(call, passed, index + 1), call));
+      const stage = stages[index] as Stage;
+      return Promise.resolve(stage(invocation, (passed) => this.#pass(call, passed, stages, index + 1), call));
     } catch (thrown) {
       return Promise.reject(thrown);
     }

@@ -1,3 +1,4 @@
+import { inEnvScope } from "../lib/env-scope.ts";
 import type { Decision } from "../model/decision.ts";
 import type { Tool } from "../model/tool.ts";
 import { RunningCall } from "./call.ts";
@@ -19,7 +20,9 @@ export class PreviewCall extends RunningCall {
   async take(seconds: number): Promise<unknown> {
     const { tool, args } = this.invocation;
     try {
-      const preview = this.egress.run(async () => tool.definition.preview?.(args, this.ctx));
+      const preview = this.egress.run(async () =>
+        inEnvScope(tool.origin.env, () => tool.definition.preview?.(args, this.ctx)),
+      );
       return await this.race(preview, seconds, "The preview");
     } finally {
       this.cancel();

@@ -12,9 +12,31 @@ interface Held {
 /** The services that tools share. */
 export class ServiceContainer {
   readonly #services = new Map<string, Held>();
+  readonly #base: ServiceContainer | undefined;
+
+  /** It gives the services of `base` too, and leaves their closing to that. */
+  constructor(base?: ServiceContainer) {
+    this.#base = base;
+  }
 
   has(name: string): boolean {
-    return this.#services.has(name);
+    return this.#find(name) !== undefined;
+  }
+
+  isRunning(definition: ServiceDefinition, name: string): boolean {
+    return this.#find(name)?.definition === definition;
+  }
+
+  requireFree(name: string): void {
+    if (this.has(name)) throw new Error(`The service "${name}" is defined twice.`);
+  }
+
+  /** Shares the instance that another container has made from this very definition. Returns whether there was one. */
+  adopt(definition: ServiceDefinition, from: ServiceContainer): boolean {
+    const held = from.#services.get(definition.name);
+    if (held?.definition !== definition) return false;
+    if (!this.isRunning(definition, definition.name)) this.#hold(definition.name, held);
+    return true;
   }
 
   /** Holds something that the app made, and will close itself. */
@@ -24,7 +46,7 @@ export class ServiceContainer {
 
   /** Runs a factory. What it makes is ours to close. */
   async start(definition: ServiceDefinition, name: string = definition.name): Promise<void> {
-    if (this.#services.get(name)?.definition === definition) return;
+    if (this.isRunning(definition, name)) return;
     const held: Held = { instance: undefined, definition };
     this.#hold(name, held);
     try {
@@ -36,15 +58,17 @@ export class ServiceContainer {
   }
 
   get(name: string, scope: EgressScope): unknown {
-    const held = this.#services.get(name);
-    if (!held) throw new Error(`There is no service "${name}"${didYouMean(name, this.#services.keys()) || "."}`);
+    const held = this.#find(name);
+    if (!held) throw new Error(`There is no service "${name}"${didYouMean(name, this.#names()) || "."}`);
     const hosts = held.definition?.egress;
     return hosts ? scope.service(held.instance, hosts) : held.instance;
   }
 
-  /** Closes in the reverse of the order of starting. */
-  async close(log: Log): Promise<void> {
-    for (const [name, { instance, definition }] of [...this.#services].reverse()) {
+  /** Closes in the reverse of the order of starting, except those that `successor` shares. */
+  async close(log: Log, successor?: ServiceContainer): Promise<void> {
+    for (const [name, held] of [...this.#services].reverse()) {
+      if (successor && successor.#services.get(name) === held) continue;
+      const { instance, definition } = held;
       try {
         const { close } = Object(instance);
         if (definition && typeof close === "function") await close.call(instance);
@@ -54,8 +78,16 @@ export class ServiceContainer {
     }
   }
 
+  #find(name: string): Held | undefined {
+    return this.#services.get(name) ?? (this.#base ? this.#base.#find(name) : undefined);
+  }
+
+  #names(): string[] {
+    return [...(this.#base ? this.#base.#names() : []), ...this.#services.keys()];
+  }
+
   #hold(name: string, held: Held): void {
-    if (this.#services.has(name)) throw new Error(`The service "${name}" is defined twice.`);
+    this.requireFree(name);
     this.#services.set(name, held);
   }
 }

@@ -1,4 +1,5 @@
 import type { ToolOverride } from "../config/sections/overrides.ts";
+import type { EnvScope } from "../lib/env-scope.ts";
 import type { Log } from "../lib/log.ts";
 import { isTool } from "../model/definition.ts";
 import { anyone, type Definition, type Origin } from "../model/source.ts";
@@ -125,8 +126,8 @@ export class Registry {
   }
 
   /** Adds a hand-written definition. Throws on a problem that would be only a warning for a source's tool. */
-  add(definition: Definition, from: string): void {
-    const claim = { name: definition.name, origin: { kind: "code", name: from }, definition } as const;
+  add(definition: Definition, from: string, env?: EnvScope): void {
+    const claim = { name: definition.name, origin: { kind: "code", name: from, env }, definition } as const;
     const keys = spellingsOf(definition);
     for (const key of keys) {
       const holder = this.#handWritten.get(key);

@@ -3,6 +3,7 @@ import { createRequire } from "node:module";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { type Config, envFileIn } from "../config/load.ts";
+import { middlewareEntry } from "../config/sections/code.ts";
 import { foldersAbove } from "../isolation/paths/links.ts";
 import { codeRoot } from "../package.ts";
 import { inMemory, isPostgresUrl } from "../store/database.ts";
@@ -17,7 +18,11 @@ export function ownPaths(config: Config, storeUrl: string, moduleFiles: readonly
 
 /** A folder or a glob under `tools:` is private as a whole, since a file put there would be loaded at the next start. */
 function projectPaths({ file, folder, settings }: Config, loaded: readonly string[]): string[] {
-  const code = [...settings.tools.map((entry) => entry.replace(/[/\\][^/\\]*[*?{].*$/, "")), ...loaded];
+  const code = [
+    ...settings.tools.map((entry) => entry.replace(/[/\\][^/\\]*[*?{].*$/, "")),
+    ...settings.middleware.map((entry) => middlewareEntry(entry).file),
+    ...loaded,
+  ];
   return [
     file ?? [],
     envFileIn(folder),

@@ -4,12 +4,15 @@ import type { Egress } from "../isolation/egress/egress.ts";
 import type { Source, SourceKind } from "../model/source.ts";
 import type { Project } from "../project.ts";
 import type { BuiltinHost } from "./builtins/host.ts";
+import type { LocalDocument } from "./documents.ts";
 
 /** What the gateway gives a source. */
 export interface SourceHost extends Project {
   readonly egress: Egress;
   readonly accounts: Accounts;
   readonly builtins: BuiltinHost;
+  /** A source keeps its own in here for as long as it runs. */
+  readonly documents: Set<LocalDocument>;
   /** The keys of the channels that operators are notified on. */
   noticeChannels(): string[];
 }

@@ -15,10 +15,11 @@ export const serve: Command = new Command("serve")
   .description("serve MCP over HTTP, with the dashboard and the admin API")
   .option("--port <number>", "in place of server.port; 0 takes any free one", wholeNumber(0, 65535))
   .option("--host <address>", "in place of server.host")
-  .action(async (server: { port?: number; host?: string }, command: Command) => {
+  .option("--watch", "also reload tool modules, middleware and API documents when their files change")
+  .action(async ({ watch, ...server }: { port?: number; host?: string; watch?: boolean }, command: Command) => {
     surviveHangUp();
     const { coreOf, openGateway } = await import("../../gateway/gateway.ts");
-    const gateway = await openGateway({ config: configPath(command), server }, false);
+    const gateway = await openGateway({ config: configPath(command), server, watch }, false);
     try {
       const core = coreOf(gateway);
       const { settings } = core;

@@ -1,3 +1,4 @@
+import { inEnvScope } from "../../lib/env-scope.ts";
 import type { JsonObject } from "../../lib/json.ts";
 import type { Decision } from "../../model/decision.ts";
 import { type DestinationFact, type DestinationFacts, keyOf } from "../../model/destination.ts";
@@ -18,7 +19,8 @@ export type PolicyParts = Pick<Host, "directory" | "pipeline" | "registry" | "se
  */
 export async function redecide(parts: PolicyParts, call: GatedCall, tool: Tool, given: JsonObject): Promise<Decision> {
   const { directory, settings, pipeline } = parts;
-  const args = unwrap(await tool.input.check(structuredClone(given), { isStrict: true })) as JsonObject;
+  const checked = await inEnvScope(tool.origin.env, () => tool.input.check(structuredClone(given), { isStrict: true }));
+  const args = unwrap(checked) as JsonObject;
   const { auth, mcpProvider } = settings();
   const caller = capTier((await directory.current(call.caller)) ?? call.caller, auth.maxTier);
   const isAutoApproved = call.entry === "mcp" && mcpProvider.autoApprove;

@@ -133,6 +133,11 @@ export class Runner {
       await this.#stored.release(claimed, tally, this.#reopening(warning));
       return false;
     }
+    if (deployment.differenceFrom(approval.deployment, tool)) {
+      const warning = "It was approved, but has not run: the server was reloaded just as it was about to.";
+      await this.#stored.release(claimed, tally, this.#reopening(warning));
+      return false;
+    }
     const decidedBy = tally.deciders || (claimed.row.decided_by ?? "");
     const { callId: requestCallId, onlyReads } = asked;
     // Where no gate is left, only the votes tell whether an approver or the requester let it run.

@@ -1,6 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Settings } from "../../config/settings.ts";
 import { tokenRights } from "../../identity/directory.ts";
+import { inEnvScope } from "../../lib/env-scope.ts";
 import type { JsonObject } from "../../lib/json.ts";
 import { didYouMean } from "../../lib/suggest.ts";
 import type { ToolContext } from "../../model/context.ts";
@@ -70,7 +71,8 @@ export async function checkCall(trial: TrialCall, catalogue: Catalogue, settings
 
 /** Validates as the pipeline does. */
 export function checkArguments(tool: Tool, args: JsonObject, { limits }: Settings): ReturnType<Tool["input"]["check"]> {
-  return tool.input.check(args, { isStrict: tool.writes || tool.hitlMode !== "none", limits });
+  const isStrict = tool.writes || tool.hitlMode !== "none";
+  return inEnvScope(tool.origin.env, () => tool.input.check(args, { isStrict, limits }));
 }
 
 function callerOf({ roles: given = [], tier, email, groups = [] }: TrialCall, settings: Settings): Principal {
@@ -99,7 +101,8 @@ async function askPredicate(tool: Tool, args: JsonObject, caller: Principal, not
   try {
     const late = sleep(tool.timeoutSeconds * 1000, undefined, { signal: timer.signal }).then(() => Promise.reject());
     late.catch(() => undefined);
-    return (await Promise.race([tool.definition.when?.(args, { caller } as ToolContext), late])) !== false;
+    const answer = inEnvScope(tool.origin.env, () => tool.definition.when?.(args, { caller } as ToolContext));
+    return (await Promise.race([answer, late])) !== false;
   } catch {
     notes.push(`The when function of ${tool.name} gave no answer outside a real call, so it counts as true.`);
     return true;

@@ -17,3 +17,7 @@ export async function moduleFiles(entry: string): Promise<string[]> {
   if (files.length === 0) throw new Error(`tools: ${entry} names no file or folder.`);
   return files.filter((file) => /\.[cm]?[jt]s$/.test(file)).sort();
 }
+
+export async function toolFiles(entries: readonly string[]): Promise<string[]> {
+  return [...new Set((await Promise.all(entries.map(moduleFiles))).flat())];
+}

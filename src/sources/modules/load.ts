@@ -1,11 +1,15 @@
-import { createRequire } from "node:module";
 import { relative } from "node:path";
-import { createJiti } from "jiti";
+import * as zod from "zod";
+import { middlewareEntry } from "../../config/sections/code.ts";
+import type { Settings } from "../../config/settings.ts";
 import { messageOf } from "../../lib/errors.ts";
 import type { ServiceDefinition } from "../../model/service.ts";
 import type { Definition } from "../../model/source.ts";
+import type { Middleware } from "../../pipeline/stages/middleware.ts";
 import { definitionsIn } from "./exports.ts";
-import { moduleFiles } from "./files.ts";
+import { toolFiles } from "./files.ts";
+import { type Exports, hasPackage, isProjectFile, type Loader } from "./loader.ts";
+import { middlewareIn } from "./middleware.ts";
 
 export interface LoadedModule {
   /** Absolute. */
@@ -17,44 +21,52 @@ export interface LoadedModule {
   definitions: (Definition | ServiceDefinition)[];
 }
 
-/** Packages that a module gets from us where its project lacks them: by name, then by specifier. */
-export type Fallbacks = Readonly<Record<string, Readonly<Record<string, unknown>>>>;
-
-/** Imports the modules under `tools:`, TypeScript too, with no build step. */
-export async function loadModules(
-  entries: readonly string[],
-  folder: string,
-  fallbacks: Fallbacks,
-): Promise<LoadedModule[]> {
-  const files = [...new Set((await Promise.all(entries.map(moduleFiles))).flat())];
-  const lacking = Object.keys(fallbacks).filter((name) => files.some((file) => !hasPackage(file, name)));
-  const virtualModules = Object.assign({}, ...lacking.map((name) => fallbacks[name]));
-  // jiti's cache of compiled code would sit in a shared temporary folder, where another user could replace it.
-  const jiti = createJiti(import.meta.url, { virtualModules, interopDefault: true, fsCache: false, sourceMaps: false });
-  const loaded: LoadedModule[] = [];
-  for (const file of files) {
-    const label = relative(folder, file).replaceAll("\\", "/");
-    try {
-      const known = new Set(Object.keys(jiti.cache));
-      const exported = await jiti.import<Record<string, unknown>>(file);
-      const imported = Object.keys(jiti.cache).filter((path) => !known.has(path) && !path.includes("node_modules"));
-      loaded.push({
-        file,
-        imported,
-        label,
-        definitions: [...new Set(definitionsIn([exported.default, ...Object.values(exported)]))],
-      });
-    } catch (cause) {
-      throw new Error(`Cannot load ${label}: ${messageOf(cause)}`, { cause });
-    }
-  }
-  return loaded;
+export interface LoadedModules {
+  readonly modules: readonly LoadedModule[];
+  /** In the order of the config. */
+  readonly middleware: readonly Middleware[];
 }
 
-function hasPackage(file: string, name: string): boolean {
-  try {
-    return Boolean(createRequire(file).resolve(name));
-  } catch {
-    return false;
+/** Packages that a module gets from us where its project lacks them: by name, then by specifier. */
+type Fallbacks = Readonly<Record<string, Readonly<Record<string, unknown>>>>;
+
+/** Imports the modules under `tools:` and `middleware:`. Only the first give definitions. */
+export async function loadModules(
+  settings: Pick<Settings, "tools" | "middleware">,
+  folder: string,
+  loader: Loader,
+  library: object,
+): Promise<LoadedModules> {
+  const fallbacks: Fallbacks = { toolkeep: { toolkeep: library }, zod: { zod, "zod/v4": zod } };
+  const tools = await toolFiles(settings.tools);
+  const entries = settings.middleware.map(middlewareEntry);
+  const files = [...new Set([...tools, ...entries.map(({ file }) => file)])];
+  const lacking = Object.keys(fallbacks).filter((name) => files.some((file) => !hasPackage(file, name)));
+  Object.assign(loader.virtualModules, ...lacking.map((name) => fallbacks[name]));
+  const labelOf = (file: string): string => relative(folder, file).replaceAll("\\", "/");
+  const modules: LoadedModule[] = [];
+  const exports = new Map<string, Exports>();
+  for (const file of files) {
+    try {
+      const known = new Set([file, ...loader.files()]);
+      const exported = await loader.import(file);
+      const values = tools.includes(file) ? [exported.default, ...Object.values(exported)] : [];
+      const imported = loader.files().filter((path) => !known.has(path));
+      exports.set(file, exported);
+      modules.push({ file, imported, label: labelOf(file), definitions: [...new Set(definitionsIn(values))] });
+    } catch (cause) {
+      const [, path, line] = placeOf(cause, folder) ?? [];
+      const place = path ? ` (at ${labelOf(path)}:${line})` : "";
+      throw new Error(`Cannot load ${labelOf(file)}: ${messageOf(cause).replace(/\s*\n\s*/g, " ")}${place}`, { cause });
+    }
   }
+  const middleware = entries.flatMap(({ file, name }) => middlewareIn(exports.get(file) ?? {}, name, labelOf(file)));
+  return { modules, middleware };
+}
+
+/** The innermost line of the project's own in an error's stack. A syntax error's message has its place already. */
+function placeOf(error: unknown, folder: string): RegExpMatchArray | undefined {
+  if (messageOf(error).startsWith("ParseError")) return undefined;
+  const frames = String(Object(error).stack).matchAll(/^ +at (?:.*? \(|async )?(?:file:\/\/)?(.+):(\d+):\d+\)?$/gm);
+  return [...frames].find(([, path = ""]) => path.startsWith(folder) && isProjectFile(path));
 }

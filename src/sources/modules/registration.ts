@@ -1,47 +1,74 @@
-import * as zod from "zod";
 import type { Config } from "../../config/load.ts";
 import { outsideEgress } from "../../isolation/egress/egress.ts";
-import type { Log } from "../../lib/log.ts";
+import { currentEnvScope, type EnvScope, inEnvScope } from "../../lib/env-scope.ts";
 import { isService, type ServiceDefinition } from "../../model/service.ts";
-import type { ServiceContainer } from "../../pipeline/services.ts";
+import type { Definition } from "../../model/source.ts";
+import type { Pipeline } from "../../pipeline/pipeline.ts";
+import { ServiceContainer } from "../../pipeline/services.ts";
+import type { Middleware } from "../../pipeline/stages/middleware.ts";
 import type { Registry } from "../../registry/registry.ts";
 import { definitionsIn } from "./exports.ts";
-import type { LoadedModule } from "./load.ts";
+import { type Code, type CodeParts, noCode, ProjectCode } from "./project-code.ts";
 
-/** The definitions and services that a program gives in code. */
+/** What a program gives in code. */
 export interface CodeDefinitions {
   readonly tools?: readonly unknown[];
   readonly services?: object;
+  readonly watch?: boolean;
 }
 
-export interface RegistrationParts {
+export interface RegistrationParts extends CodeParts {
   readonly registry: Registry;
+  readonly pipeline: Pipeline;
+  /** Holds the services that are given in code. */
   readonly services: ServiceContainer;
-  readonly log: Log;
-  /** The package's own exports, for a module whose project has not installed it. */
-  readonly library: object;
 }
 
-/** Takes in what users wrote: definitions and services, from code and from modules. */
+/** Takes in what users wrote: definitions, services and middleware, from code and from modules. */
 export class Registration {
   readonly given: CodeDefinitions;
   readonly #parts: RegistrationParts;
-  #modules: readonly LoadedModule[] = [];
+  readonly #project: ProjectCode;
+  readonly #closing = new Set<Promise<void>>();
+  #code: Code = noCode;
+  /** Those of the modules in force, on top of those given in code. */
+  #services: ServiceContainer;
 
   constructor(given: CodeDefinitions, parts: RegistrationParts) {
     this.given = given;
     this.#parts = parts;
+    this.#project = new ProjectCode(parts, given.watch === true);
+    this.#services = new ServiceContainer(parts.services);
   }
 
-  /** The files that were loaded as tool modules, or by them. */
+  /** The modules in force. A new `loader` means that their files were read anew. */
+  get code(): Code {
+    return this.#code;
+  }
+
+  /** The files that were loaded as tool modules or middleware, or by them. */
   get files(): string[] {
-    return this.#modules.flatMap(({ file, imported }) => [file, ...imported]);
+    const { modules, loader } = this.#code;
+    const all = [...modules.flatMap(({ file, imported }) => [file, ...imported]), ...(loader?.versions?.keys() ?? [])];
+    return [...new Set(all)];
+  }
+
+  hasService(name: string): boolean {
+    return this.#services.has(name);
+  }
+
+  isOutdated(config: Config): Promise<boolean> {
+    return this.#project.isOutdated(config, this.#code);
+  }
+
+  followedFiles(): Promise<string[]> {
+    return this.#project.followed(this.#code);
   }
 
   async addGiven(): Promise<void> {
     const { services = {}, tools = [] } = this.given;
     for (const [name, given] of Object.entries(services)) {
-      if (isService(given)) await this.#start(given, name);
+      if (isService(given)) await this.#startGiven(given, name);
       else this.#parts.services.put(name, given);
     }
     await this.add(
@@ -62,51 +89,93 @@ export class Registration {
     for (const definition of definitions) if (!isService(definition)) this.#parts.registry.add(definition, from);
     return definitions
       .filter(isService)
-      .reduce((before, service) => before.then(() => this.#start(service)), Promise.resolve());
+      .reduce((before, service) => before.then(() => this.#startGiven(service)), Promise.resolve());
   }
 
   /**
-   * Loads the modules that a config names, and starts their services. Gives the step that serves their tools in place of
-   * the last config's, all or nothing: it is undone if its `check` throws. A module's code is loaded once, so an edit to it needs a restart.
+   * Loads the modules that a config names, and starts their services. Gives the step that puts them in place of the last
+   * config's, all or nothing: it is undone if its `check` throws. Replaced services close when the calls in flight have ended.
    */
-  async prepareModules({ settings, folder }: Config): Promise<(check: () => void) => void> {
-    const before = this.#modules;
-    const loaded =
-      settings.tools.length === 0
-        ? []
-        : await (await import("./load.ts")).loadModules(settings.tools, folder, {
-            toolkeep: { toolkeep: this.#parts.library },
-            zod: { zod, "zod/v4": zod },
-          });
-    const modules = loaded.map((module) => before.find(({ file }) => file === module.file) ?? module);
-    if (modules.length > 0 && modules.every(({ definitions }) => definitions.length === 0)) {
+  async prepareModules(config: Config): Promise<(check: () => void) => void> {
+    const [before, servicesBefore] = [this.#code, this.#services];
+    const code = await this.#project.load(config, before);
+    const definitions = code.modules.flatMap((module) => module.definitions);
+    if (config.settings.tools.length > 0 && code.modules.length > 0 && definitions.length === 0) {
       this.#parts.log.warn("The modules under tools: export no tool, resource, prompt or service.");
     }
-    for (const service of modules.flatMap(({ definitions }) => definitions.filter(isService)))
-      await this.#start(service);
+    const services = new ServiceContainer(this.#parts.services);
+    const discard = (): Promise<void> => this.#retire(services, servicesBefore, Promise.resolve());
+    try {
+      for (const service of definitions.filter(isService)) {
+        if (services.adopt(service, servicesBefore)) continue;
+        await outsideEgress(() => inEnvScope(code.env, () => services.start(service)));
+      }
+    } catch (error) {
+      await discard();
+      throw error;
+    }
     return (check) => {
       try {
-        this.#swap(before, modules);
-        check();
+        this.#project.requireUnchanged(code);
+        if (this.#code !== before) throw new Error("Newer modules are in force already.");
       } catch (error) {
-        this.#swap(modules, before);
+        void discard();
         throw error;
       }
-      this.#modules = modules;
+      try {
+        this.#swap(before, code);
+        check();
+      } catch (error) {
+        this.#swap(code, before);
+        void discard();
+        throw error;
+      }
+      [this.#code, this.#services] = [code, services];
+      const { pipeline } = this.#parts;
+      pipeline.setModules(
+        services,
+        code.middleware.map((handle) => scoped(handle, code.env)),
+      );
+      void this.#retire(servicesBefore, services, pipeline.settled());
     };
   }
 
-  #swap(from: readonly LoadedModule[], to: readonly LoadedModule[]): void {
-    const kept = new Set(to.flatMap(({ definitions }) => definitions));
-    for (const gone of from.flatMap(({ definitions }) => definitions)) {
-      if (!kept.has(gone) && !isService(gone)) this.#parts.registry.remove(gone);
-    }
-    for (const { definitions, label } of to) {
-      for (const definition of definitions) if (!isService(definition)) this.#parts.registry.add(definition, label);
-    }
+  /** Closes every service that is ours to close. */
+  async close(): Promise<void> {
+    await Promise.all(this.#closing);
+    for (const services of [this.#services, this.#parts.services]) await services.close(this.#parts.log);
   }
 
-  #start(service: ServiceDefinition, name?: string): Promise<void> {
-    return outsideEgress(() => this.#parts.services.start(service, name));
+  #swap(from: Code, to: Code): void {
+    const { registry } = this.#parts;
+    const kept = new Set(to.env === from.env ? served(to).map(([definition]) => definition) : []);
+    for (const [gone] of served(from)) if (!kept.has(gone)) registry.remove(gone);
+    for (const [definition, label] of served(to)) registry.add(definition, label, to.env);
   }
+
+  #retire(services: ServiceContainer, successor: ServiceContainer, unused: Promise<void>): Promise<void> {
+    const closed = unused.then(() => services.close(this.#parts.log, successor));
+    this.#closing.add(closed);
+    return closed.finally(() => this.#closing.delete(closed));
+  }
+
+  async #startGiven(service: ServiceDefinition, name: string = service.name): Promise<void> {
+    if (this.#services.isRunning(service, name)) return;
+    this.#services.requireFree(name);
+    await outsideEgress(() => this.#parts.services.start(service, name));
+  }
+}
+
+function served({ modules }: Code): [Definition, label: string][] {
+  return modules.flatMap(({ definitions, label }) =>
+    definitions.flatMap((definition) => (isService(definition) ? [] : [[definition, label] as [Definition, string]])),
+  );
+}
+
+/** Middleware sees the `.env`. The stages below it must not, since they may start a server. */
+function scoped(handle: Middleware, env: EnvScope | undefined): Middleware {
+  return (call, next) => {
+    const outer = currentEnvScope();
+    return inEnvScope(env, () => handle(call, () => inEnvScope(outer, next)));
+  };
 }

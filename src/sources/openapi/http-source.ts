@@ -6,6 +6,7 @@ import type { Egress, EgressScope } from "../../isolation/egress/egress.ts";
 import { messageOf } from "../../lib/errors.ts";
 import type { Source, SourceEvents, SourceHealth } from "../../model/source.ts";
 import type { Project } from "../../project.ts";
+import { LocalDocument } from "../documents.ts";
 import { TooComplexError } from "./document/budget.ts";
 import type { Loaded } from "./document/load.ts";
 import { type Probe, probe } from "./probe.ts";
@@ -17,6 +18,7 @@ export interface ApiContext extends Pick<Project, "config" | "store" | "log" | "
   readonly egress: Egress;
   readonly accounts: Accounts;
   readonly limits: Pick<Settings["limits"], "documentBytes">;
+  readonly documents?: Set<LocalDocument>;
 }
 
 /** What one attempt to load a source's tools is given. */
@@ -26,6 +28,8 @@ export interface LoadParts<Entry extends HttpSettings> {
   readonly reachability: Reachability;
   readonly maxBytes: number;
   readonly signal: AbortSignal;
+  /** Is told of each local file, before it is read. */
+  readonly onRead?: (path: string) => void;
 }
 
 const firstWaitMs = 1000;
@@ -38,7 +42,7 @@ export function httpSource<Entry extends HttpSettings>(
   context: ApiContext,
   load: (parts: LoadParts<Entry>) => Promise<Loaded<Converted>>,
 ): Source {
-  const { egress, accounts, limits, log, secrets } = context;
+  const { egress, accounts, limits, log, secrets, documents } = context;
   const { name, rateLimit } = settings;
   const credentials = new ApiCredentials(settings, egress, secrets, accounts);
   const reachability = new Reachability();
@@ -46,12 +50,21 @@ export function httpSource<Entry extends HttpSettings>(
   let health: SourceHealth = { state: "starting" };
   let timer: NodeJS.Timeout | undefined;
   let detachProbe: (() => void) | undefined;
+  let document: LocalDocument | undefined;
+  let attempts: Promise<boolean> = Promise.resolve(true);
 
-  /** Returns false if loading should be retried. */
-  async function attempt(events: SourceEvents): Promise<boolean> {
+  /** One at a time, so that the last to offer is the last to have read. */
+  function attemptInTurn(events: SourceEvents, isEdit: boolean): Promise<boolean> {
+    attempts = attempts.then(() => attempt(events, isEdit));
+    return attempts;
+  }
+
+  /** Returns false if loading should be retried. `isEdit` is for a file that has changed since the last attempt. */
+  async function attempt(events: SourceEvents, isEdit: boolean): Promise<boolean> {
     try {
       const parts = { egress, credentials, reachability, maxBytes: limits.documentBytes, signal: closing.signal };
-      const { result, isComplete } = await load(parts);
+      const { result, isComplete } = await load({ ...parts, onRead: document?.onRead });
+      if (result.problem && isEdit && health.state === "ready") throw new Error(result.problem);
       if (result.problem) {
         events.offer([], result.omitted);
         fail(result.problem);
@@ -59,7 +72,7 @@ export function httpSource<Entry extends HttpSettings>(
       }
       const { message, lines } = report(result);
       if (health.state === "failing") log.info(`${name} now gives ${result.tools.length} tools.`);
-      if (health.state !== "ready" || health.message !== message) {
+      if (isEdit || health.state !== "ready" || health.message !== message) {
         for (const line of lines) log.warn(`${name}: ${line}.`);
         events.offer(result.tools, result.omitted);
         attachProbe(result.probe);
@@ -67,6 +80,7 @@ export function httpSource<Entry extends HttpSettings>(
       health = { state: "ready", message };
       return isComplete;
     } catch (error) {
+      if (isEdit && health.state === "ready") log.error(`${name} keeps its last good tools: ${messageOf(error)}`);
       if (health.state === "ready" || closing.signal.aborted) return false;
       fail(messageOf(error));
       return error instanceof TooComplexError;
@@ -88,7 +102,7 @@ export function httpSource<Entry extends HttpSettings>(
   }
 
   async function keepTrying(events: SourceEvents, waitMs: number): Promise<void> {
-    if ((await attempt(events)) || closing.signal.aborted) return;
+    if ((await attemptInTurn(events, false)) || closing.signal.aborted) return;
     timer = setTimeout(() => keepTrying(events, Math.min(2 * waitMs, maxWaitMs)), waitMs).unref();
   }
 
@@ -96,13 +110,18 @@ export function httpSource<Entry extends HttpSettings>(
     kind,
     name,
     rateLimit,
-    start: (events) => keepTrying(events, firstWaitMs),
+    start(events) {
+      document = new LocalDocument(async () => void (await attemptInTurn(events, true)));
+      documents?.add(document);
+      return keepTrying(events, firstWaitMs);
+    },
     health() {
       const known = health.state === "ready" ? reachability.health(health.message) : health;
       return { ...known, message: known.message && secrets.scrub(known.message) };
     },
     async close() {
       clearTimeout(timer);
+      if (document) documents?.delete(document);
       detachProbe?.();
       closing.abort();
     },

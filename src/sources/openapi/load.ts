@@ -25,13 +25,13 @@ const toolsPerTurn = 200;
 /** One attempt to turn an `apis:` entry into tools. */
 export async function loadApi(settings: ApiSettings, options: LoadOptions): Promise<Loaded<Converted>> {
   const { spec, specRoot } = settings;
-  const { egress, credentials, reachability, maxBytes, signal } = options;
+  const { egress, credentials, reachability, maxBytes, signal, onRead } = options;
   const scope = egress.open(isRemote(spec) ? [spec] : [], { signal }, { maxBytes });
   const home = isRemote(spec)
     ? configuredOrigins(settings).find((origin) => origin === URL.parse(spec)?.origin)
     : undefined;
   const fetch = authenticatedFetch(scope, home, credentials);
-  const files = new DocumentFiles({ spec, specRoot, maxBytes, fetch });
+  const files = new DocumentFiles({ spec, specRoot, maxBytes, fetch, onRead });
   const { result, isComplete } = await conversionOf(files, conversionSettings(credentials), options);
   return { result: await toolsOf(result, files.url, credentials, reachability), isComplete };
 }

@@ -1,4 +1,5 @@
 import { LRUCache } from "lru-cache";
+import { inEnvScope } from "../../../lib/env-scope.ts";
 import type { JsonObject } from "../../../lib/json.ts";
 import { type PeriodicJob, startJob } from "../../../lib/periodic-job.ts";
 import type { Feature, Host } from "../../feature.ts";
@@ -28,7 +29,7 @@ export function retakePreviewsFeature(host: Host): Feature {
     if (tool.definition.accounts || accounts.entries.has(tool.origin.name)) return true;
     if (await deployment.isKeptByAnother(approval.deployment)) return false;
     const caller = await directory.current(asked.caller);
-    const checked = await tool.input.check(structuredClone(args));
+    const checked = await inEnvScope(tool.origin.env, () => tool.input.check(structuredClone(args)));
     if (!caller || !checked.ok) return true;
     const { callId, entry, sender, run } = asked;
     const request = { tool, args: checked.value as JsonObject, caller, entry, sender, run };

@@ -43,7 +43,7 @@ export class Deployment {
   readonly #parts: DeploymentParts;
   /** A snapshot from start-up, since variables and files may change after the code has loaded. */
   #variables = { ...process.env };
-  #modules = { files: "", code: summarize("") };
+  #modules: { files: string; loader?: object; code: CodeSummary } = { files: "", code: summarize("") };
   #program?: CodeSummary;
   readonly #services: CodeSummary;
   readonly #realPaths = new Map<string, string>();
@@ -57,9 +57,10 @@ export class Deployment {
 
   /** Reads the code that has just been loaded. */
   refresh(): void {
-    const files = this.#parts.registration.files;
-    if (files.join() !== this.#modules.files) {
-      this.#modules = { files: files.join(), code: summarize(sourceOf(files)) };
+    const { modules, loader } = this.#parts.registration.code;
+    const files = modules.flatMap(({ file, imported }) => [file, ...imported]);
+    if (files.join() !== this.#modules.files || loader !== this.#modules.loader) {
+      this.#modules = { files: files.join(), loader, code: summarize(sourceOf(files)) };
       // A module may have loaded a `.env` of its own.
       this.#variables = { ...process.env };
     }
@@ -114,7 +115,7 @@ export class Deployment {
       const words = process.argv.slice(1).filter((word) => !/^(--port=)?\d+$/.test(word));
       record.environment["the program's command line"] = digest(words);
     }
-    for (const [name, value] of Object.entries(this.#variables)) {
+    for (const [name, value] of Object.entries({ ...this.#parts.registration.code.env?.values, ...this.#variables })) {
       const isRead = implicitVariable.test(name) || code.some(({ words }) => words.has(name));
       if (isRead && !processVariable.test(name)) record.environment[`the variable ${name}`] = digest(value);
     }
@@ -139,6 +140,8 @@ export class Deployment {
       ...(own.middleware >= stored.middleware ? [] : ["having less middleware"]),
     ];
     if (differences.length === 0) return undefined;
+    if (stored.server && stored.server === own.server)
+      return `The server has been reloaded since it took this, and may reach another system: it differs in ${differences.join(", ")}.`;
     return `The server that took it is gone, and one that is running may reach another system: it differs in ${differences.join(", ")}.`;
   }
 

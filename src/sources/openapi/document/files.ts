@@ -7,6 +7,8 @@ import type { Fetch } from "../../../model/context.ts";
 import { isToolError } from "../../../model/errors.ts";
 
 export interface FileRules {
+  /** Is told of each local file, before it is read. */
+  readonly onRead?: (path: string) => void;
   /** A path or a URL. */
   spec: string;
   specRoot?: string;
@@ -131,6 +133,7 @@ export class DocumentFiles implements FileReader {
   async #open(url: string): Promise<DocumentFile> {
     if (isRemote(this.url) || !url.startsWith("file:"))
       throw new Error("A document may refer to http and https URLs, and only a local one to files.");
+    this.#rules.onRead?.(fileURLToPath(url));
     const path = await realpath(fileURLToPath(url)).catch(({ code }: NodeJS.ErrnoException) => {
       throw new Error(`Cannot read ${labelOf(url)}: ${code === "ENOENT" ? "there is no such file" : code}.`);
     });
