@@ -1,6 +1,7 @@
 import { type IncomingMessage, type RequestListener, type ServerResponse, STATUS_CODES } from "node:http";
 import type { App, Route } from "./app.ts";
 import { templatesOf } from "./templates.ts";
+import { looksLikeTrpc } from "./trpc/router.ts";
 
 /** What Express 4 and 5 keep of each `use` and route. Neither has a public way to list them. */
 interface Layer {
@@ -28,6 +29,7 @@ export type ExpressApp = RequestListener & { mountpath: unknown; parent?: Expres
 
 export function expressApp(app: ExpressApp, subApps: readonly ExpressApp[] = []): App {
   let stacks: Layer[][] = [];
+  let trpcEndpoints: string[] = [];
 
   function routes(warn: (sentence: string) => void): Route[] {
     if (app.parent)
@@ -37,6 +39,7 @@ export function expressApp(app: ExpressApp, subApps: readonly ExpressApp[] = [])
     const found: Route[] = [];
     let mountedApps = 0;
     stacks = [];
+    trpcEndpoints = [];
     function walk(router: Router, prefix: string, above: readonly Router[]): void {
       const stack = stackOf(router);
       if (!stack || above.includes(router)) return;
@@ -54,6 +57,9 @@ export function expressApp(app: ExpressApp, subApps: readonly ExpressApp[] = [])
             );
           for (const path of paths.slice(0, 1))
             walk(layer.handle, prefix + path.replace(/\/$/, ""), [...above, router]);
+        } else {
+          const path = prefix + (mountPaths(layer)[0] ?? "");
+          if (looksLikeTrpc(path, layer.handle)) trpcEndpoints.push(path);
         }
       }
     }
@@ -70,6 +76,7 @@ export function expressApp(app: ExpressApp, subApps: readonly ExpressApp[] = [])
 
   return {
     routes,
+    trpcEndpoints: () => trpcEndpoints,
     // Stacks only grow. An Express 4 app has none until its first route.
     version: () =>
       app.parent ? -1 : stacks.reduce((sum, stack) => sum + stack.length, stackOf(app as Router)?.length ?? 0),

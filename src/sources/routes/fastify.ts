@@ -5,6 +5,7 @@ import type { Schema } from "../../model/schema/types.ts";
 import { objectIn } from "../openapi/document/fields.ts";
 import type { App, Route } from "./app.ts";
 import { templatesOf } from "./templates.ts";
+import { isTrpcRouter, looksLikeTrpc } from "./trpc/router.ts";
 
 export function fastifyListener(app: FastifyInstance): RequestListener {
   return (request, response) => {
@@ -33,7 +34,20 @@ export function fastifyApp(app: FastifyInstance): App {
     return [...earlier, ...added.flatMap(({ options, scope }) => routesOf(options, shared.get(scope)))];
   }
 
-  return { routes, version: () => added.length, listener: fastifyListener(app) };
+  return {
+    routes,
+    version: () => added.length,
+    trpcEndpoints: () => routes(() => undefined).flatMap(({ path }) => (looksLikeTrpc(path) ? path : [])),
+    onTrpcRouter(found) {
+      const loading: Promise<void>[] = [];
+      app.addHook("onRegister", (scope, options) => {
+        const { router } = objectIn(objectIn(options).trpcOptions);
+        if (isTrpcRouter(router)) loading.push(found(scope.prefix, router));
+      });
+      app.addHook("onReady", async () => void (await Promise.all(loading)));
+    },
+    listener: fastifyListener(app),
+  };
 }
 
 function routesOf({ method, url, schema }: RouteOptions, shared: readonly unknown[] | undefined): Route[] {

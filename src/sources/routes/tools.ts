@@ -1,6 +1,7 @@
 import { messageOf } from "../../lib/errors.ts";
 import { didYouMean } from "../../lib/suggest.ts";
 import type { ToolSettings } from "../../model/definition.ts";
+import type { Schema } from "../../model/schema/types.ts";
 import { labelOf, type Operation } from "../openapi/document/operations.ts";
 import { schemesIn } from "../openapi/document/security.ts";
 import { distinctNames, namesBefore } from "../openapi/names.ts";
@@ -10,9 +11,10 @@ import { type Choice, type Converted, convertOperations, type Destination } from
 import type { Route, RouteSchemas } from "./app.ts";
 import { RouteDescriber, routeKey } from "./describe.ts";
 import { routeNames } from "./names.ts";
+import { procedureNames, procedureOperation, procedureTool } from "./trpc/tool.ts";
 
-/** What to change in one route's tool: the schemas of its parts, and any of a tool's settings. */
-export type Refinement = RouteSchemas & Partial<Omit<ToolSettings, "input">>;
+/** What to change in one route's tool: the schemas of its parts, and any of a tool's settings. `input` is for a tRPC procedure. */
+export type Refinement = RouteSchemas & Partial<Omit<ToolSettings, "input">> & { input?: Schema };
 
 export interface RouteRules extends Rules {
   /** Goes before each name, as in `shop.orders.list`. */
@@ -53,12 +55,16 @@ export function routeTools(
   const chosen = new Map<Operation, Choice>();
   const errors: string[] = [];
   const allNames: string[] = [];
-  const candidatesOf = routeNames(all);
+  const procedures: Converted = { tools: [], skipped: [], warnings: [] };
+  const namesOfRoute = routeNames(all);
+  const candidatesOf = (route: Route): string[] =>
+    route.procedure ? procedureNames(route, route.procedure) : namesOfRoute(route);
   for (const [route, own] of distinctNames(all, candidatesOf)) {
     const prefixed = (part: string): string => (prefix ? `${prefix}.${part}` : part);
     const lost = namesBefore(own, candidatesOf(route));
     const [name, lostNames] = [prefixed(own), lost.map(prefixed)];
-    const key = [name, own].find((spelling) => spelling in refine);
+    const written = route.procedure && lost.length === 0 ? [route.procedure.name] : [];
+    const key = [name, own, ...written].find((spelling) => spelling in refine);
     const { params, query, headers, body, ...settings } = refine[key ?? name] ?? {};
     allNames.push(name, ...lostNames);
     for (const spelling of key ? [key] : [...lostNames, ...lost]) unused.delete(spelling);
@@ -68,10 +74,19 @@ export function routeTools(
       if (contested)
         throw new Error(`refine has "${contested}", which now fits several routes. Refine it as "${name}"`);
       const refined = Object.entries({ params, query, headers, body }).filter(([, schema]) => schema);
-      const operation = describer.describe(route, Object.fromEntries(refined));
+      const { procedure } = route;
+      if (procedure ? refined.length > 0 : settings.input)
+        throw new Error("refine takes `input` for a tRPC procedure, and params, query, headers and body for a route");
+      const operation = procedure
+        ? procedureOperation(route, procedure)
+        : describer.describe(route, Object.fromEntries(refined));
       // A route that was left out by name stays out when a later one makes it take a longer name.
       const spellings = [name, own, ...lostNames, ...lost];
-      if (selection.keeps(operation, spellings)) chosen.set(operation, { name, lostNames, ...settings });
+      if (!selection.keeps(operation, spellings)) continue;
+      const choice = { name, lostNames, ...settings };
+      const warn = (sentence: string): void => void procedures.warnings.push(sentence);
+      if (procedure) procedures.tools.push(procedureTool(route, procedure, choice, destination, warn));
+      else chosen.set(operation, choice);
     } catch (error) {
       errors.push(`${name} (${labelOf(route)}) is skipped: ${messageOf(error)}`);
     }
@@ -90,7 +105,11 @@ export function routeTools(
   const problem =
     guard && `refine: "${guard}" matches no route${didYouMean(guard, allNames, 3) || "."} Correct or remove it.`;
   return selection.finish(
-    { tools, skipped: [...errors, ...skipped], warnings: [...idle, ...warnings] },
+    {
+      tools: [...tools, ...procedures.tools],
+      skipped: [...errors, ...skipped],
+      warnings: [...idle, ...warnings, ...procedures.warnings],
+    },
     allNames,
     problem,
   );
