@@ -14,7 +14,7 @@ test.each([
   [z.object({ b: z.boolean().optional(), a: z.string(), n: z.number().nullable() }), "(a, n:number, b?:bool)"],
   [z.object({ a: z.array(z.union([z.int(), z.string()])), b: z.array(z.string()) }), "(a:(int|string)[], b:string[])"],
   [z.object({ a: z.array(z.object({ id: z.int(), to: z.iso.date().optional() })) }), "(a:{id:int, to?:date}[])"],
-  [z.object({ a: z.record(z.string(), z.string()), "sort[by]": z.any().optional() }), "(a:object, 'sort[by]'?:any)"],
+  [z.object({ a: z.record(z.string(), z.string()), "sort[by]": z.any().optional() }), "(a:object, sort_by?:any)"],
   [one({ enum: ["+1", "1", 1, "int", "up", null] }), "(a:'+1'|'1'|1|'int'|up)"],
   [one({ type: ["integer", "string"], pattern: "^-?\\d+$" }), "(a:int)"],
   [one({ oneOf: [one({ const: "x" }), one({ type: "integer" })] }), "(a:{a:x}|{a:int})"],

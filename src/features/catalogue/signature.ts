@@ -26,8 +26,7 @@ function fieldsOf(schema: JsonObject, depth: number, { room, favours }: Brevity)
   const properties = isJsonObject(schema.properties) ? schema.properties : {};
   const fields = [...new Set([...required, ...Object.keys(properties)])].map((name) => {
     const type = typeOf(properties[name], depth + 1);
-    const key = /^[\w$.-]+$/.test(name) ? name : `'${name}'`;
-    return { name, text: `${key}${required.has(name) ? "" : "?"}${type === "string" ? "" : `:${type}`}` };
+    return { name, text: `${name}${required.has(name) ? "" : "?"}${type === "string" ? "" : `:${type}`}` };
   });
   const optional = fields.filter(({ name }) => !required.has(name));
   const favoured = optional.filter(({ text }) => text.length < 2 * nestedRoom && favours?.(text));
