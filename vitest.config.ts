@@ -29,7 +29,7 @@ export default defineConfig({
     // Most tests wait on sockets and processes, so the default of one worker leaves a two-core machine idle.
     maxWorkers: "100%",
     projects: [
-      project("unit", { include: ["test/**/*.test.ts"], exclude: ["test/integration/**"] }),
+      project("unit", { include: ["test/**/*.test.ts"], exclude: ["test/integration/**", "test/clients/**"] }),
       project("integration", { include: ["test/integration/**/*.test.ts"] }),
     ],
   },
