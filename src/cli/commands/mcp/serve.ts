@@ -9,13 +9,9 @@ export const mcpServe: Command = new Command("serve")
   .description("serve MCP on stdio")
   .addOption(tierOption("the client's tier").default("read_write"))
   .addOption(asOption())
-<<<<<<< ours
   .option("--wait <seconds>", "how long the first list may wait for slow sources to start", wholeNumber(0, 3600), 20)
-  .action(async (options: { tier: Tier; as?: string; wait: number }, command: Command) => {
-=======
   .option("--watch", "also reload tool modules, middleware and API documents when their files change")
-  .action(async (options: { tier: Tier; as?: string; watch?: boolean }, command: Command) => {
->>>>>>> theirs
+  .action(async (options: { tier: Tier; as?: string; wait: number; watch?: boolean }, command: Command) => {
     const client = inheritedStreams();
     if (!client) {
       process.exitCode = await runInChild();
@@ -24,12 +20,8 @@ export const mcpServe: Command = new Command("serve")
     surviveHangUp();
     const { coreOf, openGateway } = await import("../../../gateway/gateway.ts");
     const { serveStdio } = await import("../../../server/mcp/stdio.ts");
-<<<<<<< ours
     const { LateStart } = await import("../../../sources/late-start.ts");
-    const gateway = await openGateway({ config: configPath(command) }, false);
-=======
     const gateway = await openGateway({ config: configPath(command), watch: options.watch }, false);
->>>>>>> theirs
     try {
       const core = coreOf(gateway);
       const stopped = untilStopped(core);
