@@ -1,4 +1,4 @@
-import { chownSync, existsSync, mkdtempSync, readdirSync, rmSync } from "node:fs";
+import { chownSync, existsSync, mkdtempSync, readdirSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { execa, execaSync } from "execa";
@@ -34,8 +34,8 @@ export async function queryPostgres(url: string, sql: string, params?: unknown[]
   }
 }
 
-/** A server of its own on a free loopback port. */
-export async function startPostgres() {
+/** A server of its own on a free loopback port. `files` go in its data folder, such as `pg_hba.conf`. */
+export async function startPostgres(files: Record<string, string | Buffer> = {}) {
   const folder = mkdtempSync(join(tmpdir(), "toolkeep-postgres-"));
   const user = unprivilegedUser();
   if (user) chownSync(folder, user.uid, user.gid);
@@ -45,6 +45,10 @@ export async function startPostgres() {
     ["-D", folder, "-U", "postgres", "-A", "trust", "-E", "UTF8", "--no-locale", "-N"],
     options,
   );
+  for (const [name, data] of Object.entries(files)) {
+    writeFileSync(join(folder, name), data, { mode: 0o600 });
+    if (user) chownSync(join(folder, name), user.uid, user.gid);
+  }
   const port = await freePort();
   let end = await serve(folder, port, options);
   return {

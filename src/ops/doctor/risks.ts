@@ -1,10 +1,11 @@
 import type { Config } from "../../config/load.ts";
 import { isWithin } from "../../isolation/paths/links.ts";
+import { trustsAnyCertificate } from "../../lib/postgres/tls.ts";
 import { type Finding, warn } from "./finding.ts";
 
 /** Set-ups that work, but let more through than their author may think. */
 export function risksIn({ settings }: Config): Finding[] {
-  const { auth, mcpProvider, server, telemetry, workspace, databases, knowledge, mcpServers } = settings;
+  const { auth, mcpProvider, server, telemetry, workspace, databases, knowledge, mcpServers, store } = settings;
   const isPublic = Boolean(server.publicUrl) || !/^(localhost|127\.[\d.]+|::1)$/.test(server.host);
   const anonymous = auth.maxTier === "read" && auth.unauthenticatedTier !== "none" ? "read" : auth.unauthenticatedTier;
   const inWorkspace = [...Object.values(databases).map(({ url }) => url), knowledge ?? ""].filter(
@@ -34,6 +35,11 @@ export function risksIn({ settings }: Config): Finding[] {
       telemetry.metrics &&
       !telemetry.metricsToken &&
       warn("telemetry", "/metrics names your tools to anyone. Set telemetry.metrics_token."),
+    ...[["store", store] as const, ...Object.entries(databases)].map(
+      ([name, { url = "" }]) =>
+        trustsAnyCertificate(url) &&
+        warn(name, "Its sslmode accepts any certificate. Use sslmode=verify-full, with sslrootcert for your own CA."),
+    ),
     ...inWorkspace.map((path) =>
       warn("workspace", `${path} is inside the workspace, where a tool could replace it. Move it out.`),
     ),

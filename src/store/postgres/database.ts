@@ -2,7 +2,7 @@ import { Socket } from "node:net";
 import { Kysely, PostgresDialect, sql } from "kysely";
 import pg from "pg";
 import type { Log } from "../../lib/log.ts";
-import { OwnSocket } from "../../lib/own-sockets.ts";
+import { PostgresClient } from "../../lib/postgres/client.ts";
 import { type Database, rowsPerPage } from "../database.ts";
 import type { Tables } from "../format.ts";
 import { postgresCounter } from "./counter.ts";
@@ -20,8 +20,6 @@ export function openDatabase(url: string, log: Pick<Log, "warn">): Database {
     types,
     connectionTimeoutMillis: connectMs,
     keepAlive: true,
-    stream: () => new OwnSocket(),
-    fallback_application_name: "toolkeep",
   };
   const pool = watchedPool(config, log);
   const db = new Kysely<Tables>({ dialect: new PostgresDialect({ pool }) });
@@ -55,7 +53,7 @@ export function openDatabase(url: string, log: Pick<Log, "warn">): Database {
 
 /** A pool that outlives its server: a lost connection fails its query, and one that goes silent in use is dropped. */
 function watchedPool(config: pg.PoolConfig, log: Pick<Log, "warn">): pg.Pool {
-  const pool = new pg.Pool(config);
+  const pool = new pg.Pool({ ...config, Client: PostgresClient });
   const socketOf = (client: pg.PoolClient): Socket | undefined => {
     const { stream } = (client as unknown as pg.Client).connection;
     return stream instanceof Socket ? stream : undefined;

@@ -1,4 +1,5 @@
-import pg from "pg";
+import type pg from "pg";
+import { PostgresClient } from "../../lib/postgres/client.ts";
 import type { Notifications } from "../database.ts";
 
 const channel = "toolkeep";
@@ -14,19 +15,23 @@ export function postgresNotifications(pool: pg.Pool, config: pg.ClientConfig): N
       let client: pg.Client;
       let retry: NodeJS.Timeout | undefined;
       let isEnded = false;
+      const reconnectLater = (): void => {
+        clearTimeout(retry);
+        if (!isEnded) retry = setTimeout(connect, reconnectMs).unref();
+      };
       const connect = async (): Promise<void> => {
-        client = new pg.Client(config);
+        client = new PostgresClient(config);
         const own = client;
         own.on("notification", wake).on("error", () => void own.end());
-        own.once("end", () => {
-          if (!isEnded) retry = setTimeout(connect, reconnectMs).unref();
-        });
+        own.once("end", reconnectLater);
         try {
           await own.connect();
           await own.query(`listen ${channel}`);
           wake();
         } catch {
-          await own.end();
+          // A client that failed before it opened a socket emits no `end`.
+          await own.off("end", reconnectLater).end();
+          reconnectLater();
         }
       };
       void connect();

@@ -2,7 +2,7 @@ import pg from "pg";
 import Cursor from "pg-cursor";
 import { messageOf } from "../../../lib/errors.ts";
 import { FairQueue, type Requester } from "../../../lib/fair-queue.ts";
-import { OwnSocket } from "../../../lib/own-sockets.ts";
+import { PostgresClient } from "../../../lib/postgres/client.ts";
 import { isToolError, ToolError } from "../../../model/errors.ts";
 import { type Caps, checkParameterCount, notReadOnly, type Query, RowCollector, type Rows, tooSlow } from "../query.ts";
 import { checkWithCatalog } from "./catalog.ts";
@@ -77,8 +77,7 @@ export class PostgresReader {
     if (known) return known;
     const pool = new pg.Pool({
       connectionString: url,
-      fallback_application_name: "toolkeep",
-      stream: () => new OwnSocket(),
+      Client: PostgresClient,
       max: concurrency,
       connectionTimeoutMillis: (timeoutSeconds + waitSeconds) * 1000,
       allowExitOnIdle: true,
