@@ -11,14 +11,15 @@ export type { MountOptions };
 type Arrived = { raw: Request; arrayBuffer(): Promise<ArrayBuffer> };
 
 type Mountable = HonoApp & {
-  all(path: string, handler: (context: { req: Arrived }) => Promise<Response>): unknown;
+  all(path: string, handler: (context: { req: Arrived; env: unknown }) => Promise<Response>): unknown;
 };
 
 /** Serves MCP from a Hono app, and makes its routes tools, those added later too. */
 export function mount(app: Mountable, gateway: Gateway, options: MountOptions = {}): Promise<void> {
-  return mountRoutes(honoApp(app), gateway, options, (path) =>
-    app.all(path, async ({ req }) => gateway.fetch(await unread(req))),
-  );
+  return mountRoutes(honoApp(app), gateway, options, {
+    endpoint: (path) => app.all(path, async ({ req }) => gateway.fetch(await unread(req))),
+    dashboard: (path) => app.all(`${path}/*`, async ({ req, env }) => gateway.dashboard.fetch(await unread(req), env)),
+  });
 }
 
 /** Middleware may have read the body, which Hono then keeps. */

@@ -15,5 +15,13 @@ export function basePathOf({ server: { publicUrl } }: Settings): string {
 /** A request's path without that of `public_url`, which a proxy may or may not take off. */
 export function localPathOf(path: string, settings: Settings): string {
   const base = basePathOf(settings);
-  return path.startsWith(base) ? path.slice(base.length - 1) : path;
+  return `${path}/`.startsWith(base) ? path.slice(base.length - 1) || "/" : path;
+}
+
+/** A request's path with all of that of `public_url`, whose first segments a proxy or an app may have taken off. */
+export function publicPathOf(path: string, settings: Settings): string {
+  const base = basePathOf(settings);
+  const tails = [...base.matchAll(/\//g)].map(({ index }) => base.slice(index));
+  const kept = tails.find((tail) => `${path}/`.startsWith(tail)) ?? "/";
+  return base + path.slice(kept.length);
 }

@@ -1,4 +1,4 @@
-import type { HttpBindings } from "@hono/node-server";
+import type { Readable } from "node:stream";
 import type { Context } from "hono";
 import { z } from "zod";
 import type { Settings } from "../config/settings.ts";
@@ -12,9 +12,15 @@ import { invalid } from "../model/schema/issues.ts";
 import { standardIssues, standardJsonSchema } from "../model/schema/standard.ts";
 import type { Actor } from "../store/events.ts";
 
+/** What routes use of Node's request and response. An app built on web requests has neither, and gives stand-ins. */
+export interface Connection {
+  incoming: Readable & { readonly socket: { readonly remoteAddress?: string } };
+  outgoing: { readonly closed: boolean; readonly destroyed: boolean; once(event: "close", then: () => void): unknown };
+}
+
 /** What a route knows of its request. The variables are set only for routes of the admin API. */
 export interface AdminEnv {
-  Bindings: HttpBindings;
+  Bindings: Connection;
   Variables: {
     operator: Operator;
     /** The operator, for the trail of administrative acts. */

@@ -12,6 +12,7 @@ import { failure, type Outcome } from "../model/outcome.ts";
 import { type CallerInput, localCaller, toCaller } from "../model/principal.ts";
 import type { Middleware } from "../pipeline/stages/middleware.ts";
 import { HttpServer, type Listening, type ListenOptions } from "../server/http.ts";
+import type { Dashboard } from "../server/mounted-dashboard.ts";
 import { type Core, openCore } from "./core.ts";
 import type { GatewayOptions, Registrable } from "./options.ts";
 import { startUpkeep } from "./upkeep.ts";
@@ -54,6 +55,8 @@ export interface Gateway {
   readonly handler: (request: IncomingMessage, response: ServerResponse) => Promise<void>;
   /** The same, for an app built on web requests. */
   readonly fetch: (request: Request) => Promise<Response>;
+  /** The dashboard, the admin API, sign-in and the OAuth server, to mount at the path of `server.public_url`. */
+  readonly dashboard: Dashboard;
 
   /** Waits for calls in flight, writes the audit trail, and frees everything. */
   close(): Promise<void>;
@@ -106,6 +109,7 @@ export async function openGateway(options: GatewayOptions, mayRegisterLater: boo
     listen: (where) => http.listen(typeof where === "number" ? { port: where } : where),
     handler: (request, response) => http.handleNode(request, response),
     fetch: (request) => http.handleWeb(request),
+    dashboard: http.dashboard,
     close: core.close,
   };
   return Object.defineProperty(gateway, coreKey, { value: core });

@@ -2,8 +2,10 @@ import type { IncomingMessage, RequestListener, ServerResponse } from "node:http
 import { addressOf, localPathOf } from "../config/address.ts";
 import type { Host } from "../features/feature.ts";
 import { issuerOf } from "../identity/oauth/server-metadata.ts";
+import type { AdminParts } from "./admin/parts.ts";
 import { openListener } from "./listener.ts";
 import type { Endpoint } from "./mcp/http/endpoint.ts";
+import type { Dashboard } from "./mounted-dashboard.ts";
 import { answerProbe, answerWellKnown } from "./probes.ts";
 
 export interface ListenOptions {
@@ -29,7 +31,13 @@ export class HttpServer {
   readonly #host: Host;
   readonly #stops = new Set<() => unknown>();
   #mounted?: Promise<Endpoint>;
+  #dashboard?: Promise<Dashboard>;
   #stopped?: Promise<unknown>;
+
+  readonly dashboard: Dashboard = {
+    handler: async (request, response) => (await this.#mountedDashboard()).handler(request, response),
+    fetch: async (request, env) => (await this.#mountedDashboard()).fetch(request, env),
+  };
 
   constructor(host: Host) {
     this.#host = host;
@@ -50,9 +58,10 @@ export class HttpServer {
     const listener = await openListener(host, wanted, (request, response) => {
       const path = pathOf(request.url);
       // MCP skips the router, whose cost would show in every call.
-      if (path === "/mcp" || path === "/mcp/") return void endpoint.handleNode(request, response);
+      if (isMcpPath(path)) return void endpoint.handleNode(request, response);
       const local = localPathOf(path, this.#host.settings());
-      if (local === "/healthz" || local === "/readyz") void answerProbe(this.#host, local, response);
+      if (isMcpPath(local)) void endpoint.handleNode(request, response);
+      else if (local === "/healthz" || local === "/readyz") void answerProbe(this.#host, local, response);
       else route(request, response);
     }).catch((error: unknown) => {
       endpoint.close();
@@ -93,17 +102,7 @@ export class HttpServer {
   #lazyRouter(host: string, closing: AbortSignal): RequestListener {
     let listener: Promise<RequestListener> | undefined;
     return (request, response) => {
-      listener ??= import("./router.ts").then(({ router }) => {
-        const gateway = this.#host;
-        return router({
-          ...gateway,
-          get config() {
-            return gateway.config;
-          },
-          host,
-          closing,
-        });
-      });
+      listener ??= import("./router.ts").then(({ routerListener }) => routerListener(this.#partsFor(host, closing)));
       listener
         .then((answer) => answer(request, response))
         .catch((err: unknown) => {
@@ -111,6 +110,29 @@ export class HttpServer {
           response.destroy();
         });
     };
+  }
+
+  #partsFor(host: string, closing: AbortSignal): AdminParts {
+    const gateway = this.#host;
+    return {
+      ...gateway,
+      get config() {
+        return gateway.config;
+      },
+      host,
+      closing,
+    };
+  }
+
+  #mountedDashboard(): Promise<Dashboard> {
+    this.#dashboard ??= import("./mounted-dashboard.ts").then(({ mountedDashboard }) => {
+      const closing = new AbortController();
+      if (this.#stopped) closing.abort();
+      this.#stops.add(() => closing.abort());
+      // The app may listen on any address, so nothing is allowed that needs loopback.
+      return mountedDashboard(this.#partsFor("0.0.0.0", closing.signal));
+    });
+    return this.#dashboard;
   }
 
   #mountedEndpoint(): Promise<Endpoint> {
@@ -125,6 +147,10 @@ export class HttpServer {
     this.#stops.add(() => endpoint.close());
     return endpoint;
   }
+}
+
+function isMcpPath(path: string): boolean {
+  return path === "/mcp" || path === "/mcp/";
 }
 
 function pathOf(url: string = "/"): string {

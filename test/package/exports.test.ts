@@ -42,7 +42,7 @@ test("the package's types are pinned", () => {
 test("a gateway's members are pinned", async () => {
   const { logs: _, ...gateway } = await startGateway();
   expect(Object.keys(gateway).sort().join(" ")).toMatchInlineSnapshot(
-    `"approvals call calls close fetch grants handler listen register resourceUpdated tokens unregister use"`,
+    `"approvals call calls close dashboard fetch grants handler listen register resourceUpdated tokens unregister use"`,
   );
 });
 

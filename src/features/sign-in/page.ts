@@ -31,6 +31,7 @@ export async function renderPage({
 <head>
 <meta charset="utf-8">
 <meta name="viewport" content="width=device-width, initial-scale=1">
+<meta name="referrer" content="same-origin">
 <title>${title} · Toolkeep</title>
 <style>${raw(style)}</style>
 </head>
@@ -52,7 +53,7 @@ ${script && html`<script>${raw(script)}</script>`}
     "content-type": "text/html; charset=utf-8",
     "content-security-policy": policy.join("; "),
     "cache-control": "no-store",
-    // With no-referrer, a form's own Origin would be "null".
+    // With no-referrer, a form's own Origin would be "null". The page says so too, since a proxy may replace this.
     "referrer-policy": "same-origin",
     "x-content-type-options": "nosniff",
     "x-frame-options": "DENY",

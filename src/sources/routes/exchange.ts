@@ -45,11 +45,13 @@ function unanswered(method: string, { code }: NodeJS.ErrnoException): ToolError 
   return new ToolError("UPSTREAM_ERROR", message, isRead(method) ? {} : { outcomeUnknown: true });
 }
 
-/** The address is not loopback's, so that a route which trusts this machine does not trust every caller. */
+/** It is not loopback's, so that a route which trusts this machine does not trust every caller. */
+export const inProcessAddress = "0.0.0.0";
+
 function asSocket(stream: Duplex, encrypted: boolean): Duplex {
   const same = (): Duplex => stream;
   return Object.assign(stream, {
-    remoteAddress: "0.0.0.0",
+    remoteAddress: inProcessAddress,
     encrypted,
     setTimeout: same,
     setNoDelay: same,
