@@ -5,11 +5,21 @@ import { abbreviations } from "./vocabulary.ts";
 const word =
   /[\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}\p{sc=Thai}]|\p{Lu}{2,}s?(?!\p{Ll})\d*|\p{Lu}?\p{Ll}+\d*|\p{Lu}\d*|\d+|\p{L}+/gu;
 
+/** The same for ASCII, which most text is. Unicode's classes are slow. */
+const asciiWord = /[A-Z]{2,}s?(?![a-z])\d*|[A-Z]?[a-z]+\d*|[A-Z]\d*|\d+/g;
+
+function split(text: string): string[] | null {
+  if (!/[\u0080-\uffff]/.test(text)) return text.replace(/'s\b/g, "").match(asciiWord);
+  return text
+    .normalize("NFKD")
+    .replace(/\p{M}|['’]s\b/gu, "")
+    .match(word);
+}
+
 /** The words of prose or of an identifier: lower-case, without accents, and with abbreviations spelt out. */
 export function wordsOf(text: string): string[] {
-  const plain = text.normalize("NFKD").replace(/\p{M}|['’]s\b/gu, "");
   const words: string[] = [];
-  for (const found of plain.match(word) ?? []) {
+  for (const found of split(text) ?? []) {
     const lower = found.toLowerCase();
     const spelt = abbreviations.get(lower);
     if (spelt === undefined) words.push(lower);
