@@ -39,12 +39,9 @@ module.exports = {
     rule("no-cycles", "Not through a type or a lazy import either.", { path: "^src/" }, { circular: true }),
     rule(
       "only-declared-packages",
-      "The source needs nothing that a user's install lacks.",
+      "The source imports only what package.json names, which is either installed or bundled.",
       { path: "^src/" },
-      {
-        dependencyTypes: ["npm-dev", "npm-no-pkg", "npm-unknown"],
-        dependencyTypesNot: ["type-only", "npm", "npm-peer"],
-      },
+      { dependencyTypes: ["npm-no-pkg", "npm-unknown"], dependencyTypesNot: ["type-only"] },
     ),
   ],
   options: {

@@ -1,6 +1,6 @@
 import { existsSync } from "node:fs";
 import { appendFile, readFile } from "node:fs/promises";
-import { getBOMEncoding } from "@exodus/bytes/encoding.js";
+import { getBOMEncoding } from "@exodus/bytes/encoding-lite.js";
 import { decodeText } from "../lib/text.ts";
 
 /** Reads a settings file. One with a byte that is not text is refused, since a value or a later edit would lose it. */

@@ -1,6 +1,6 @@
-import { legacyHookDecode } from "@exodus/bytes/encoding.js";
+import { legacyHookDecode } from "@exodus/bytes/encoding-lite.js";
 
-/** Decodes a file. A byte-order mark wins over `encoding`, and a byte that does not fit becomes U+FFFD. */
-export function decodeText(bytes: Uint8Array | ArrayBuffer, encoding: string = "utf-8"): string {
-  return legacyHookDecode(bytes, encoding);
+/** Decodes a file as its byte-order mark says, or else as UTF-8. A byte that does not fit becomes U+FFFD. */
+export function decodeText(bytes: Uint8Array | ArrayBuffer): string {
+  return legacyHookDecode(bytes, "utf-8");
 }

@@ -2,7 +2,7 @@ import { deflateSync, gzipSync } from "node:zlib";
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
 import { createGateway } from "../../src/index.ts";
 import { startGateway } from "../support/gateway.ts";
-import { json, redirect, reply, sent, site } from "./web-support.ts";
+import { json, pdfOf, redirect, reply, sent, site } from "./web-support.ts";
 
 const builtins = ["web_read", "web_links", "web_tables", "pdf_read", "feed_read", "sitemap_read"];
 const options = { builtins, egress: { allow: ["127.0.0.1"] }, toolOverrides: { "*": { timeoutSeconds: 55 } } };
@@ -18,29 +18,6 @@ async function read(name, answer, args = {}, through = gateway) {
   const { url } = await site({ "/docs/page": answer });
   const outcome = await through.call(name, { url: `${url}/docs/page`, ...args });
   return { url, notes: outcome.notes, result: sent(outcome) };
-}
-
-/** A PDF with one page for each content stream. */
-function pdfOf(streams, filter = "") {
-  const kids = streams.map((_, at) => `${5 + 2 * at} 0 R`).join(" ");
-  const objects = [
-    "<< /Type /Catalog /Pages 2 0 R >>",
-    `<< /Type /Pages /Kids [${kids}] /Count ${streams.length} /MediaBox [0 0 600 800] >>`,
-    "<< /Type /Font /Subtype /Type1 /BaseFont /Helvetica >>",
-    "<< /Title (Annual report) >>",
-    ...streams.flatMap((stream, at) => [
-      `<< /Type /Page /Parent 2 0 R /Resources << /Font << /F 3 0 R >> >> /Contents ${6 + 2 * at} 0 R >>`,
-      `<< /Length ${stream.length} ${filter} >>\nstream\n${stream}\nendstream`,
-    ]),
-  ];
-  let file = "%PDF-1.4\n";
-  let table = `xref\n0 ${objects.length + 1}\n0000000000 65535 f \n`;
-  for (const [at, object] of objects.entries()) {
-    table += `${String(file.length).padStart(10, "0")} 00000 n \n`;
-    file += `${at + 1} 0 obj\n${object}\nendobj\n`;
-  }
-  const trailer = `trailer\n<< /Size ${objects.length + 1} /Root 1 0 R /Info 4 0 R >>\nstartxref\n${file.length}\n%%EOF`;
-  return reply(Buffer.from(file + table + trailer, "latin1"), "application/pdf");
 }
 
 describe("web_read", () => {

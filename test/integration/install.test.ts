@@ -1,12 +1,13 @@
-import { mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
-import { tmpdir } from "node:os";
+import { mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { fileURLToPath, pathToFileURL } from "node:url";
 import { createMCPClient } from "@ai-sdk/mcp";
 import { execa } from "execa";
-import { afterAll, beforeAll, expect, onTestFinished, test } from "vitest";
+import { beforeAll, expect, onTestFinished, test } from "vitest";
 import { folderWith } from "../support/gateway.ts";
 import { startGitea } from "../support/gitea.ts";
+import { callTool, connect } from "../support/mcp.ts";
+import { pack } from "../support/package.ts";
 import { answering, freePort } from "../support/ports.ts";
 import { press, useBrowser } from "./dashboard-browser.ts";
 
@@ -29,13 +30,10 @@ const { openPage } = useBrowser();
 
 let tarball;
 beforeAll(async () => {
-  const folder = mkdtempSync(join(tmpdir(), "toolkeep-pack-"));
-  tarball = join(
-    folder,
-    (await ours("npm", ["pack", "--ignore-scripts", "--pack-destination", folder])).stdout.split("\n").at(-1),
-  );
+  const packed = await pack();
+  tarball = packed.tarball;
+  return packed.remove;
 });
-afterAll(() => rmSync(join(tarball, ".."), { recursive: true }));
 
 test("publint and attw find nothing wrong with the package", { timeout }, async () => {
   expect(await ours("publint", ["--strict", tarball], { reject: false })).toMatchObject({ exitCode: 0 });
@@ -135,9 +133,30 @@ test("from the tarball, the README leads to a typed tool, Gitea, two servers and
     .toMatchObject([{ caller: "writer", decided_by: "on-call" }]);
 });
 
-test("from a git URL, the package builds itself and its workers run", { timeout }, async () => {
-  const files = { "toolkeep.yaml": "builtins: all\nworkspace: box", "box/a.csv": "n\n1\n2\n" };
-  const { json } = await install(files, `git+${pathToFileURL(root)}`);
+test("from a git URL, the package builds itself, serves Gitea and the dashboard, and runs its workers", {
+  timeout,
+}, async () => {
+  const gitea = await startGitea();
+  onTestFinished(() => gitea.stop());
+  const headers = { Authorization: `token ${gitea.token}` };
+  const apis = [{ name: "gitea", spec: `${gitea.url}/swagger.v1.json`, base_url: gitea.baseUrl, headers }];
+  const files = {
+    "toolkeep.yaml": JSON.stringify({ builtins: "all", workspace: "box", apis }),
+    "box/a.csv": "n\n1\n2",
+  };
+  const { toolkeep, json } = await install(files, `git+${pathToFileURL(root)}`);
   expect(await json("call", "run_javascript", '{"code":"console.log(6 * 7)"}')).toContain("42");
   expect((await json("call", "csv_query", '{"path":"a.csv","sql":"select sum(n) from data"}')).rows).toEqual([[3]]);
+
+  const { token } = await json("tokens", "create", "reader", "--tier", "read");
+  const url = `http://127.0.0.1:${await freePort()}`;
+  const server = toolkeep(["serve", "--port", new URL(url).port], { reject: false });
+  onTestFinished(() => server.kill() && server);
+  await answering(`${url}/readyz`, server);
+  const client = await connect(`${url}/mcp`, { token });
+  const found = await callTool(client, "search_tools", { query: "get the authenticated user" });
+  expect(found.value.tools.map(({ name }) => name)).toContain("gitea.user_get_current");
+  const user = await callTool(client, "call_tool", { name: "gitea.user_get_current" });
+  expect(user.value).toMatchObject({ login: gitea.user });
+  expect(await (await fetch(url)).text()).toContain("<script");
 });

@@ -1,6 +1,5 @@
 import { createHash } from "node:crypto";
 import { readdirSync, statSync } from "node:fs";
-import { createRequire } from "node:module";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { SealedCache } from "../../lib/sealed-cache.ts";
@@ -48,7 +47,7 @@ function keyOf({ url, maxBytes }: DocumentFiles, settings: ConversionSettings): 
 
 let stamp: string | undefined;
 
-/** Changes with the release, the YAML parser, Node, and any edit or rebuild of our code. */
+/** Changes with the release, Node, and any edit or rebuild of our code, in which the YAML parser is bundled. */
 function codeStamp(): string {
   if (stamp) return stamp;
   const root = fileURLToPath(codeRoot);
@@ -57,9 +56,8 @@ function codeStamp(): string {
     const file = statSync(join(root, name), { throwIfNoEntry: false });
     return [name, file?.size, file?.mtimeMs];
   });
-  const parser = createRequire(import.meta.url)("js-yaml/package.json").version;
   stamp = createHash("sha256")
-    .update(JSON.stringify([version, parser, process.version, files]))
+    .update(JSON.stringify([version, process.version, files]))
     .digest("hex");
   return stamp;
 }

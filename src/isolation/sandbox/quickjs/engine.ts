@@ -1,9 +1,18 @@
-import { newQuickJSWASMModule, newVariant, type QuickJSContext, RELEASE_SYNC } from "quickjs-emscripten";
+import release from "@jitl/quickjs-wasmfile-release-sync";
+import {
+  newQuickJSWASMModuleFromVariant,
+  newVariant,
+  type QuickJSContext,
+  type QuickJSSyncVariant,
+} from "quickjs-emscripten-core";
 
 /** Node has it, but its types come only with the DOM's. */
 declare const WebAssembly: {
   Memory: new (pages: { initial: number; maximum: number }) => { grow(pages: number): number };
 };
+
+/** The package's types describe its CommonJS build, in which this is one level down. */
+const variant = release as unknown as QuickJSSyncVariant;
 
 const pagesPerMb = 16;
 const stackBytes = 1024 * 1024;
@@ -26,7 +35,7 @@ export async function newEngine(memoryMb: number): Promise<Engine> {
     exhausted = false;
     return before;
   };
-  const runtime = (await newQuickJSWASMModule(newVariant(RELEASE_SYNC, { wasmMemory }))).newRuntime();
+  const runtime = (await newQuickJSWASMModuleFromVariant(newVariant(variant, { wasmMemory }))).newRuntime();
   runtime.setMaxStackSize(stackBytes);
   runtime.setInterruptHandler(() => exhausted);
   return { vm: runtime.newContext(), isExhausted: () => exhausted };

@@ -1,5 +1,5 @@
 import { parentPort } from "node:worker_threads";
-import type { QuickJSHandle } from "quickjs-emscripten";
+import type { QuickJSHandle } from "quickjs-emscripten-core";
 import { messageOf } from "../../../lib/errors.ts";
 import { isJsonObject } from "../../../lib/json.ts";
 import { limitPassedByText } from "../../../lib/json-limits.ts";

@@ -1,6 +1,6 @@
+import { legacyHookDecode } from "@exodus/bytes/encoding.js";
 import { type Options, parse } from "csv-parse/sync";
 import { messageOf } from "../../../../lib/errors.ts";
-import { decodeText } from "../../../../lib/text.ts";
 import { ToolError } from "../../../../model/errors.ts";
 
 /** A row that is not blank, and its number as a spreadsheet would show it. */
@@ -23,7 +23,7 @@ const lenient: Options = {
 export function decode(bytes: Uint8Array, encoding: string = "utf-8"): string {
   let text: string;
   try {
-    text = decodeText(bytes, encoding);
+    text = legacyHookDecode(bytes, encoding);
   } catch {
     throw new ToolError("INVALID_INPUT", `"${encoding}" is not an encoding. Give one such as windows-1252.`);
   }
