@@ -62,6 +62,7 @@ test("the second half of a double click does not press the button that took the 
     "Approve",
     "Edit",
     "Reject",
+    "Leave a grant",
   ]);
 });
 

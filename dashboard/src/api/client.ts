@@ -47,3 +47,8 @@ export async function request<Answer = void>(
     answer?.error ?? `The gateway, or a proxy before it, answered ${response.status} without JSON.${doubt}`;
   throw new ApiError(response.status, message, answer?.detail);
 }
+
+/** A mistake in a form that the page finds itself. It is shown as one from the gateway is. */
+export function invalidField(field: string, message: string): ApiError {
+  return new ApiError(400, message, { [field]: [message] });
+}

@@ -4,7 +4,7 @@ import { refresh } from "./queries.ts";
 const sectionsOf: Record<string, string[]> = {
   approvals: ["approvals", "grants", "status"],
   rights: ["status"],
-  tools: ["tools", "overrides", "policy", "servers", "status"],
+  tools: ["tools", "overrides", "policy", "servers", "status", "tokens", "overview"],
 };
 
 const reopenMs = 3000;

@@ -2,6 +2,7 @@ import { useQuery } from "@tanstack/react-query";
 import { type Ability, abilities } from "../../../src/model/roles.ts";
 import { request } from "./client.ts";
 import { useStatus } from "./queries.ts";
+import type { SignInMethods } from "./types.ts";
 
 export type Rights = Record<Ability, boolean>;
 
@@ -17,9 +18,9 @@ export function useMayOpen(ability: Ability, personId: string | null): boolean {
   return can.includes(ability) || person?.id === personId;
 }
 
-/** Whether people sign in at an identity provider. Undefined until that is known. */
-export function useHasProvider(): boolean | undefined {
+/** Undefined until it is known. */
+export function useSignInMethods(): SignInMethods | undefined {
   // This route is public, so it lies beside the admin API.
-  const queryFn = (): Promise<{ provider: boolean }> => request("GET", "../auth/methods");
-  return useQuery({ queryKey: ["methods"], queryFn }).data?.provider;
+  const queryFn = (): Promise<SignInMethods> => request("GET", "../auth/methods");
+  return useQuery({ queryKey: ["methods"], queryFn }).data;
 }

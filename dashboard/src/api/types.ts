@@ -12,9 +12,12 @@ export type { EventPage, EventRecord } from "../../../src/features/audit/events.
 export type { Connection, StoredConnection } from "../../../src/features/connections/service.ts";
 export type { DestinationRecord } from "../../../src/features/destinations/known.ts";
 export type { ConnectedClient } from "../../../src/features/oauth-server/my-clients.ts";
+export type { SignInMethods } from "../../../src/features/sign-in/routes.ts";
 export type { TokenRecord } from "../../../src/identity/tokens.ts";
 export type { ServerEntry, ServerReport } from "../../../src/ops/mcp-servers.ts";
 export type { Verdict } from "../../../src/ops/policy/check.ts";
+export type { ServerPatch } from "../../../src/ops/server-edit/change.ts";
+export type { ShownServer } from "../../../src/ops/server-edit/edit.ts";
 export type { ToolDetails, ToolRecord } from "../../../src/registry/records.ts";
 // The server's own types, so that a change to an answer fails the type check here.
 export type { OverrideKeys, OverrideRecord } from "../../../src/server/admin/routes/overrides.ts";

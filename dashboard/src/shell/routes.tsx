@@ -34,7 +34,7 @@ export function Routes(): ReactNode {
     return (
       <Page title="Not allowed">
         <Empty title="You may not use this page" Icon={Lock}>
-          It needs a role that can {missing.join(" or ")}.<Link href="/account">See your roles</Link>
+          It needs a role that can {missing.join(" or ")}. <Link href="/account">See your roles</Link>
         </Empty>
       </Page>
     );

@@ -1,8 +1,7 @@
 import { type ReactNode, useEffect, useState } from "react";
-import { useLocation } from "wouter";
 import { type ApiError, request, withQuery } from "../api/client.ts";
 import { queryClient, useChange } from "../api/queries.ts";
-import { useHasProvider } from "../api/rights.ts";
+import { useSignInMethods } from "../api/rights.ts";
 import { deleteDrafts } from "../ui/drafts.ts";
 import { Field, Form, Submit } from "../ui/form.tsx";
 import { Problem } from "../ui/states.tsx";
@@ -46,8 +45,7 @@ export function useSignInLink(): { isPending: boolean; error?: ApiError } {
 
 export function SignIn({ linkError }: { linkError?: ApiError }): ReactNode {
   const attempt = useChange(signIn);
-  const hasProvider = useHasProvider();
-  const [page] = useLocation();
+  const { provider: hasProvider, commands } = useSignInMethods() ?? {};
   return (
     <main className="alone">
       <title>Sign in · Toolkeep</title>
@@ -56,7 +54,7 @@ export function SignIn({ linkError }: { linkError?: ApiError }): ReactNode {
         <h1>Sign in to Toolkeep</h1>
         {hasProvider && (
           <>
-            <a className="button primary" href={withQuery("auth/sign-in", { return_to: page + location.search })}>
+            <a className="button primary" href={withQuery("auth/sign-in", { return_to: location.pathname + location.search })}>
               Sign in with SSO
             </a>
             <p className="or small">or with an operator's token</p>
@@ -71,13 +69,13 @@ export function SignIn({ linkError }: { linkError?: ApiError }): ReactNode {
             Sign in
           </Submit>
         </Form>
-        {!hasProvider && (
+        {commands && (
           <div className="stack tight muted small">
             <p>If you were invited, open the link that you were sent.</p>
             <p>On the gateway's machine, this prints a sign-in link:</p>
-            <code className="command">toolkeep dashboard</code>
+            <code className="command">{commands.link}</code>
             <p>And this makes an operator's token to paste here:</p>
-            <code className="command">toolkeep tokens create NAME --operator</code>
+            <code className="command">{commands.token}</code>
           </div>
         )}
       </div>

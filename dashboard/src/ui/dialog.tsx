@@ -99,7 +99,7 @@ export function SecretDialog<Answer>({
           </div>
         </>
       ) : (
-        <Form onSubmit={change.mutate}>
+        <Form onSubmit={change.mutate} error={change.error}>
           {children}
           <Problem error={change.error} />
           <Buttons onCancel={cancel}>

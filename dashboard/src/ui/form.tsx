@@ -1,24 +1,51 @@
-import { type ComponentProps, cloneElement, type KeyboardEvent, type ReactElement, type ReactNode, useId } from "react";
+import {
+  type ComponentProps,
+  cloneElement,
+  type KeyboardEvent,
+  type ReactElement,
+  type ReactNode,
+  use,
+  useId,
+  useLayoutEffect,
+  useRef,
+  useState,
+} from "react";
+import { ApiError } from "../api/client.ts";
+import { errorsOf, FormErrors, isUnder } from "./field-errors.ts";
 import { Text } from "./text.tsx";
 
 /** Gives the text of a form's field by its name: empty if there is none, and `on` for a ticked box. */
 export type FieldReader = (name: string) => string;
 
-/** Ctrl+Enter submits it from a text area too. */
-export function Form({
-  onSubmit,
-  children,
-}: {
+interface FormProps {
   onSubmit: (field: FieldReader) => void;
+  onChange?: () => void;
+  /** Why it was refused. Each field shows its part, and a `Problem` inside shows it only if some part has no field. */
+  error?: Error | null;
   children: ReactNode;
-}): ReactNode {
+}
+
+/** Ctrl+Enter submits it from a text area too. */
+export function Form({ onSubmit, onChange, error, children }: FormProps): ReactNode {
+  const form = useRef<HTMLFormElement>(null);
+  const [placed, setPlaced] = useState<Error>();
+  useLayoutEffect(() => {
+    if (!(error instanceof ApiError)) return;
+    const fields = [...(form.current?.querySelectorAll<HTMLElement>("[data-path]") ?? [])];
+    const hasField = (path: string): boolean => fields.some(({ dataset }) => isUnder(path, dataset.path ?? ""));
+    const paths = Object.keys(error.detail);
+    if (paths.length > 0 && paths.every(hasField)) setPlaced(error);
+    form.current?.querySelector<HTMLElement>("[aria-invalid=true]")?.focus();
+  }, [error]);
   const onKeyDown = (event: KeyboardEvent<HTMLFormElement>): void => {
     if (event.key === "Enter" && (event.ctrlKey || event.metaKey))
       event.currentTarget.querySelector<HTMLElement>("[type=submit]")?.click();
   };
   return (
     <form
+      ref={form}
       className="stack"
+      onChange={onChange}
       onKeyDown={onKeyDown}
       onSubmit={(event) => {
         event.preventDefault();
@@ -26,7 +53,7 @@ export function Form({
         onSubmit((name) => String(data.get(name) ?? ""));
       }}
     >
-      {children}
+      <FormErrors value={{ detail: error instanceof ApiError ? error.detail : {}, placed }}>{children}</FormErrors>
     </form>
   );
 }
@@ -34,18 +61,27 @@ export function Form({
 interface FieldProps {
   label: ReactNode;
   hint?: string;
-  errors?: readonly string[];
+  /** What the gateway calls it in an error. Default: the control's name. */
+  path?: string;
   children: ReactElement<ComponentProps<"input">>;
 }
 
-export function Field({ label, hint, errors = [], children }: FieldProps): ReactNode {
+export function Field({ label, hint, children, path = children.props.name }: FieldProps): ReactNode {
   const id = useId();
+  const { detail } = use(FormErrors);
+  const errors = path === undefined ? [] : errorsOf(path, detail);
   return (
-    <div className="field">
+    <div className="field" data-path={path}>
       <label htmlFor={id}>{label}</label>
       {cloneElement(children, { id, "aria-describedby": `${id}-hint`, "aria-invalid": errors.length > 0 })}
-      <small id={`${id}-hint`} className={errors.length > 0 ? "error" : undefined}>
-        {(errors.length > 0 || hint) && <Text>{errors.join("; ") || (hint ?? "")}</Text>}
+      <small id={`${id}-hint`}>
+        {errors.length > 0 ? (
+          <span className="error" role="alert">
+            <Text>{errors.join("\n")}</Text>
+          </span>
+        ) : (
+          hint && <Text>{hint}</Text>
+        )}
       </small>
     </div>
   );

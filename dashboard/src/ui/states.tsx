@@ -1,7 +1,8 @@
 import type { UseQueryResult } from "@tanstack/react-query";
 import { CircleCheck, Info, type LucideIcon, Search, TriangleAlert } from "lucide-react";
-import type { ReactNode } from "react";
+import { type ReactNode, use } from "react";
 import type { Tone } from "./badge.tsx";
+import { FormErrors } from "./field-errors.ts";
 import { Text } from "./text.tsx";
 
 type Reading<Data> = Pick<UseQueryResult<Data>, "data" | "error"> & { refetch(): unknown };
@@ -84,10 +85,12 @@ export function Notice({ tone, children }: { tone: Tone; children: ReactNode }):
   );
 }
 
-/** Why a change failed, if it did. */
+/** Why a change failed, if it did and no field says so. */
 export function Problem({ error }: { error: Error | null | undefined }): ReactNode {
+  const { placed } = use(FormErrors);
   return (
-    error && (
+    error &&
+    error !== placed && (
       <Notice tone="bad">
         <Text>{error.message}</Text>
       </Notice>
@@ -97,4 +100,12 @@ export function Problem({ error }: { error: Error | null | undefined }): ReactNo
 
 export function NoConfigFile(): ReactNode {
   return <Notice tone="info">This gateway was started without a config file, so these cannot be changed here.</Notice>;
+}
+
+export function Warnings({ of: warnings = [] }: { of?: readonly string[] }): ReactNode {
+  return warnings.map((warning) => (
+    <Notice key={warning} tone="warn">
+      <Text>{warning}</Text>
+    </Notice>
+  ));
 }

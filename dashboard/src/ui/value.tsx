@@ -1,9 +1,7 @@
 import { type ReactNode, useState } from "react";
 import { isDeeperThan, isJsonObject } from "../../../src/lib/json.ts";
 import type { Descriptions } from "../../../src/model/schema/descriptions.ts";
-import type { OutcomeRecord } from "../api/types.ts";
 import { whole } from "./format.ts";
-import { Notice } from "./states.tsx";
 import { Block, Name, Text } from "./text.tsx";
 
 const maxLaidOutLength = 20_000;
@@ -103,25 +101,4 @@ function Node({
 /** Such a string keeps its quotes, so that "5" is not taken for 5. */
 function looksLikeJson(text: string): boolean {
   return /^(true|false|null|-?[\d.]+|\[\]|\{\})$/.test(text);
-}
-
-export function OutcomeView({ outcome }: { outcome: OutcomeRecord }): ReactNode {
-  if (outcome.ok) {
-    return (
-      <>
-        <Value label="Result" of={outcome.value} />
-        {outcome.notes?.map((note) => (
-          <Notice key={note} tone="info">
-            <Text>{note}</Text>
-          </Notice>
-        ))}
-      </>
-    );
-  }
-  return (
-    <Notice tone="bad">
-      <strong>{String(outcome.error.code)}</strong> <Text>{String(outcome.error.error)}</Text>
-      {outcome.error.outcome_unknown === true && <p>It may have taken effect. Look before you repeat it.</p>}
-    </Notice>
-  );
 }

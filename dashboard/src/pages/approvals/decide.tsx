@@ -129,7 +129,7 @@ export function Decide({ request, isGone }: { request: ApprovalRecord; isGone: b
     // biome-ignore lint/a11y/noStaticElementInteractions: Escape comes up from the form's own controls.
     <div ref={holder} className="stack" onKeyDown={({ key }) => key === "Escape" && switchTo(undefined)}>
       {mode === "reject" && (
-        <Form onSubmit={(field) => decide({ reason: field("reason") })}>
+        <Form onSubmit={(field) => decide({ reason: field("reason") })} error={change.error}>
           <Field label="Reason" hint="The caller is told this.">
             <input name="reason" required autoComplete="off" {...reason} />
           </Field>
@@ -150,7 +150,7 @@ export function Decide({ request, isGone }: { request: ApprovalRecord; isGone: b
               initial={argumentsOf(request)}
               descriptions={request.descriptions}
               draft={edit}
-              detail={change.error?.detail}
+              refusal={change.error}
               onSubmit={(args) => decide({ arguments: args })}
             >
               {footer(
@@ -163,7 +163,7 @@ export function Decide({ request, isGone }: { request: ApprovalRecord; isGone: b
         </Loaded>
       )}
       {mode === "grant" && (
-        <Form onSubmit={(field) => decide({ grant: grantTermsOf(field) })}>
+        <Form onSubmit={(field) => decide({ grant: grantTermsOf(field) })} error={change.error}>
           <GrantFields request={request} />
           {footer(
             <Buttons onCancel={() => switchTo(undefined)}>
@@ -173,7 +173,7 @@ export function Decide({ request, isGone }: { request: ApprovalRecord; isGone: b
         </Form>
       )}
       {!mode && kind === "question" && (
-        <Form onSubmit={(field) => decide({ answer: field("answer") })}>
+        <Form onSubmit={(field) => decide({ answer: field("answer") })} error={change.error}>
           <Field label="Answer">
             <textarea
               name="answer"

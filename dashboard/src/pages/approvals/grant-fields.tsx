@@ -31,14 +31,14 @@ export function GrantFields({ request }: { request: ApprovalRecord }): ReactNode
           " It is left only if a whole quorum asks for one, and has the narrowest of their terms."}
       </p>
       <div className="fields">
-        <Field label="For how long">
+        <Field label="For how long" path="grant.for_s">
           <Select name="for_s" options={lengths} {...length} value={length.value || "3600"} />
         </Field>
-        <Field label="How many uses" hint="Empty for any number.">
+        <Field label="How many uses" path="grant.uses" hint="Empty for any number.">
           <input name="uses" type="number" min={1} step={1} {...uses} />
         </Field>
       </div>
-      <Field label="Condition" hint="Optional. Only calls that meet it pass, such as args.id == 7.">
+      <Field label="Condition" path="grant.when" hint="Optional. Only calls that meet it pass, such as args.id == 7.">
         <input name="when" className="name" autoComplete="off" spellCheck={false} {...when} />
       </Field>
     </>

@@ -5,10 +5,10 @@ import { useRead } from "../../api/queries.ts";
 import { useMayOpen } from "../../api/rights.ts";
 import type { ApprovalDetails } from "../../api/types.ts";
 import { exactTime } from "../../ui/format.ts";
+import { OutcomeView } from "../../ui/outcome.tsx";
 import { Facts, Page, Panel } from "../../ui/page.tsx";
 import { Loaded } from "../../ui/states.tsx";
 import { Text } from "../../ui/text.tsx";
-import { OutcomeView } from "../../ui/value.tsx";
 import { RequestCard } from "./card.tsx";
 import { useQueueKeys } from "./keys.tsx";
 

@@ -6,10 +6,11 @@ import { useCan } from "../../api/rights.ts";
 import type { CallPage } from "../../api/types.ts";
 import { cursorParameter, useDebouncedFilter, useFilters } from "../../ui/filters.ts";
 import { Select } from "../../ui/form.tsx";
+import { exactTime } from "../../ui/format.ts";
 import { NameFilter } from "../../ui/name-filter.tsx";
 import { Page } from "../../ui/page.tsx";
 import { SearchBox } from "../../ui/search.tsx";
-import { Empty } from "../../ui/states.tsx";
+import { Empty, Notice } from "../../ui/states.tsx";
 import { TimeRange, useTimeRange } from "../../ui/time-range.tsx";
 import { Trail } from "../../ui/trail.tsx";
 import { CallTable } from "./table.tsx";
@@ -17,13 +18,16 @@ import { CallTable } from "./table.tsx";
 export function CallsPage(): ReactNode {
   const can = useCan();
   const filters = useFilters();
+  const range = useTimeRange(filters);
+  const countedSince = filters.get("counted_since");
   const filter = {
     q: filters.get("q"),
     tool: filters.get("tool"),
     caller: filters.get("caller"),
     person: filters.get("person"),
     code: filters.get("code"),
-    ...useTimeRange(filters),
+    ...range,
+    ...(countedSince && { since: countedSince, counted: "true" }),
   };
   // An export takes the filter as it stands, without waiting for a pause.
   const searched = { ...useDebouncedFilter(filter), before: filters.get(cursorParameter) };
@@ -61,8 +65,17 @@ export function CallsPage(): ReactNode {
           options={[["ok", "Succeeded"], ["failed", "Failed"], ["unfinished", "Unfinished"], ...errorCodes]}
           {...filters.bind("code")}
         />
-        <TimeRange filters={filters} />
+        {!countedSince && <TimeRange filters={filters} />}
       </search>
+      {countedSince && (
+        <Notice tone="info">
+          These are the calls that the Overview counts: those since {exactTime(countedSince)} that have ended, each
+          once.{" "}
+          <button type="button" className="link" onClick={() => filters.set("counted_since", "")}>
+            Show all calls
+          </button>
+        </Notice>
+      )}
       <Trail
         key={JSON.stringify(searched)}
         isPaged

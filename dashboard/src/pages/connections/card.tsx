@@ -77,7 +77,7 @@ export function ConnectionCard({ connection }: { connection: Connection }): Reac
       {state === "expired" && <Notice tone="warn">This account no longer works here. Connect it again.</Notice>}
       <div className="stack" aria-live="polite">
         <Problem error={test.error} />
-        {test.data && (
+        {test.data && (state === "connected" || !test.data.ok) && (
           <Notice tone={test.data.ok ? "good" : "bad"}>
             <Text>{test.data.message}</Text>
           </Notice>
@@ -109,7 +109,7 @@ function FieldsDialog({ connection, onClose }: { connection: Connection; onClose
   const change = useChange(save, ...refreshes);
   return (
     <Dialog title={`Connect ${source}`} onClose={onClose}>
-      <Form onSubmit={change.mutate}>
+      <Form onSubmit={change.mutate} error={change.error}>
         {fields.map(({ name, label, secret }) => (
           <Field key={name} label={label}>
             <input name={name} type={secret ? "password" : "text"} required autoComplete="off" spellCheck={false} />

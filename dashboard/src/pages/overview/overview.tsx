@@ -51,14 +51,14 @@ export function OverviewPage(): ReactNode {
           <>
             {!isNewGateway ? (
               <>
-                <Headlines total={overview.total} range={range} />
+                <Headlines total={overview.total} since={overview.since} />
                 <Charts overview={overview} />
               </>
             ) : (
               <Welcome />
             )}
             <div className="columns">
-              <BusiestTools tools={overview.busiest_tools} range={range} />
+              <BusiestTools tools={overview.busiest_tools} since={overview.since} />
               {can.manage && <Sources sources={overview.sources} />}
             </div>
           </>
@@ -68,7 +68,7 @@ export function OverviewPage(): ReactNode {
   );
 }
 
-function Headlines({ total, range }: { total: Overview["total"]; range: string }): ReactNode {
+function Headlines({ total, since }: { total: Overview["total"]; since: string }): ReactNode {
   const { pending_approvals: pending } = useStatus();
   const can = useCan();
   const share = (total.failures / (total.calls || 1)).toLocaleString("en", {
@@ -87,12 +87,12 @@ function Headlines({ total, range }: { total: Overview["total"]; range: string }
       {headline(
         "Calls",
         whole(total.calls),
-        can.audit && <Link href={withQuery("/calls", { range })}>See the calls</Link>,
+        can.audit && <Link href={withQuery("/calls", { counted_since: since })}>See the calls</Link>,
       )}
       {headline(
         "Failed",
         share,
-        <CallsLink filter={{ range, code: "failed" }}>{counted(total.failures, "failure")}</CallsLink>,
+        <CallsLink filter={{ counted_since: since, code: "failed" }}>{counted(total.failures, "failure")}</CallsLink>,
       )}
       {headline(
         "Median latency",
@@ -104,7 +104,7 @@ function Headlines({ total, range }: { total: Overview["total"]; range: string }
   );
 }
 
-function BusiestTools({ tools, range }: { tools: Overview["busiest_tools"]; range: string }): ReactNode {
+function BusiestTools({ tools, since }: { tools: Overview["busiest_tools"]; since: string }): ReactNode {
   return (
     <Panel title="Busiest tools" isFlush>
       {tools.length === 0 ? (
@@ -120,7 +120,7 @@ function BusiestTools({ tools, range }: { tools: Overview["busiest_tools"]; rang
               kind: "wide",
               cell: ({ name, calls }) => (
                 <>
-                  <CallsLink filter={{ tool: name, range }} className="title">
+                  <CallsLink filter={{ tool: name, counted_since: since }} className="title">
                     <Name>{name}</Name>
                   </CallsLink>
                   <span className="share" style={{ width: `${(100 * calls) / (tools[0]?.calls ?? 1)}%` }} />

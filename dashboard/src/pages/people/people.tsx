@@ -3,7 +3,7 @@ import { type ReactNode, useDeferredValue, useState } from "react";
 import { escapeInvisible } from "../../../../src/lib/invisible.ts";
 import { path, request } from "../../api/client.ts";
 import { useRead, useStatus } from "../../api/queries.ts";
-import { useHasProvider } from "../../api/rights.ts";
+import { useSignInMethods } from "../../api/rights.ts";
 import type { PersonRecord } from "../../api/types.ts";
 import { Badge, RoleBadges } from "../../ui/badge.tsx";
 import { Confirm } from "../../ui/dialog.tsx";
@@ -26,7 +26,7 @@ const noRole = "no role";
 
 export function PeoplePage(): ReactNode {
   const query = useRead<PersonRecord[]>("people", { everySeconds: 60 });
-  const hasProvider = useHasProvider();
+  const hasProvider = useSignInMethods()?.provider;
   const filters = useFilters();
   const [role, status] = ["role", "status"].map(filters.get);
   const words = useDeferredValue(filters.get("q")).toLowerCase().split(/\s+/).filter(Boolean);

@@ -27,6 +27,7 @@ export function DestinationsPage(): ReactNode {
   const filter = useDebouncedFilter({ q: filters.get("q") });
   const query = useRead<{ destinations: DestinationRecord[]; total: number }>(withQuery("destinations", filter), {
     keepLast: true,
+    everySeconds: 10,
   });
   const [forgetting, setForgetting] = useState<DestinationRecord>();
   const forget = (row: DestinationRecord): ReactNode =>

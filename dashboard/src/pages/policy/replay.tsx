@@ -3,6 +3,7 @@ import { Link } from "wouter";
 import { path, request } from "../../api/client.ts";
 import { useChange } from "../../api/queries.ts";
 import type { ReplayRecord } from "../../api/types.ts";
+import { Command } from "../../ui/command.tsx";
 import { type FieldReader, Form, Select, Submit } from "../../ui/form.tsx";
 import { counted, whole } from "../../ui/format.ts";
 import { Panel } from "../../ui/page.tsx";
@@ -28,7 +29,7 @@ export function ReplayPanel({ draft, rules }: RulesProps): ReactNode {
   }));
   return (
     <Panel title={draft === undefined ? "Replay past calls" : "Replay past calls with the draft"}>
-      <Form onSubmit={replay.mutate}>
+      <Form onSubmit={replay.mutate} onChange={replay.reset}>
         <div className="row">
           <Select name="since" aria-label="Which calls" options={periods} defaultValue="7d" />
           <Submit of={replay}>Replay</Submit>
@@ -111,7 +112,7 @@ function Calls<Row extends { id: string; tool: string; caller: string; at: strin
       </div>
       {total > rows.length && (
         <p className="muted small">
-          These are the first {whole(rows.length)}. <code>toolkeep policy replay</code> lists more.
+          These are the first {whole(rows.length)}. <Command>policy replay</Command> lists more.
         </p>
       )}
     </>

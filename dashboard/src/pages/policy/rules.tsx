@@ -1,6 +1,6 @@
 import { Pencil, Scale } from "lucide-react";
 import type { ReactNode } from "react";
-import { request } from "../../api/client.ts";
+import { type ApiError, invalidField, request } from "../../api/client.ts";
 import { useChange } from "../../api/queries.ts";
 import { useCan } from "../../api/rights.ts";
 import type { PolicyRecord } from "../../api/types.ts";
@@ -96,16 +96,17 @@ function DraftPanel({
   maySave,
 }: Pick<Props, "onDraft"> & { draft: RulesDraft; maySave: boolean }): ReactNode {
   async function save(): Promise<void> {
-    await request("PUT", "policy", draft);
+    await request("PUT", "policy", draft).catch(withLineNumbers);
     onDraft(undefined);
     toast("The rules are saved, and in force.");
   }
   const change = useChange(save, "policy", "tools");
   return (
     <Panel title="Draft of the rules">
-      <Form onSubmit={() => change.mutate()}>
+      <Form onSubmit={() => change.mutate()} error={change.error}>
         <Field
           label="policy.rules, as YAML"
+          path="yaml"
           hint="The draft changes nothing yet. Try a call or replay the trail with it below."
         >
           <textarea
@@ -127,4 +128,10 @@ function DraftPanel({
       </Form>
     </Panel>
   );
+}
+
+/** The gateway begins each mistake in a draft as a compiler would: `rules:4:3 policy.rules[0].when: …`. */
+function withLineNumbers(error: ApiError): never {
+  if (!error.message.startsWith("rules:")) throw error;
+  throw invalidField("yaml", error.message.replace(/^rules:(\d+):\d+ (policy\.rules\[\d+\](\.|: ))?/gm, "Line $1: "));
 }

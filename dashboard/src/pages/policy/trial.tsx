@@ -1,6 +1,6 @@
 import { type ReactNode, useId } from "react";
 import { tiers } from "../../../../src/model/principal.ts";
-import { request } from "../../api/client.ts";
+import { invalidField, request } from "../../api/client.ts";
 import { useChange, useRead } from "../../api/queries.ts";
 import type { ToolRow, Verdict } from "../../api/types.ts";
 import { parsed } from "../../ui/arguments/fields.ts";
@@ -23,7 +23,7 @@ export function TrialPanel({ draft, rules }: RulesProps): ReactNode {
   const check = useChange(async (field: FieldReader) => {
     const verdict = await request<Verdict>("POST", "policy/check", {
       tool: field("tool").trim(),
-      arguments: field("arguments").trim() ? parsed(field("arguments"), "The arguments") : undefined,
+      arguments: argumentsIn(field("arguments")),
       roles: field("roles").match(/[^\s,]+/g) ?? undefined,
       tier: field("tier") || undefined,
       yaml: draft,
@@ -32,8 +32,8 @@ export function TrialPanel({ draft, rules }: RulesProps): ReactNode {
   });
   return (
     <Panel title={draft === undefined ? "Try a call" : "Try a call with the draft"}>
-      <Form onSubmit={check.mutate}>
-        <div className="fields">
+      <Form onSubmit={check.mutate} onChange={check.reset} error={check.error}>
+        <div className="fields three wraps">
           <Field label="Tool">
             <input name="tool" required className="name" autoComplete="off" list={names} />
           </Field>
@@ -52,17 +52,23 @@ export function TrialPanel({ draft, rules }: RulesProps): ReactNode {
         <Field label="Arguments as JSON">
           <textarea name="arguments" className="name" rows={3} spellCheck={false} placeholder='{"amount": 20000}' />
         </Field>
+        <Problem error={check.error} />
         <div className="row">
           <Submit of={check}>Check</Submit>
           <span className="muted small">Nothing runs.</span>
         </div>
       </Form>
       <div className="stack" aria-live="polite">
-        <Problem error={check.error} />
         {check.data?.rules === rules && <VerdictView verdict={check.data.verdict} />}
       </div>
     </Panel>
   );
+}
+
+function argumentsIn(text: string): unknown {
+  const args = text.trim() ? parsed(text, "", true) : undefined;
+  if (typeof args === "string") throw invalidField("arguments", 'This must be a JSON object, such as {"id": 7}.');
+  return args;
 }
 
 function VerdictView({ verdict: { effect, rules, message, gates, notes } }: { verdict: Verdict }): ReactNode {

@@ -1,21 +1,31 @@
-import { Plug, Trash2 } from "lucide-react";
-import { type ReactNode, useState } from "react";
+import { Pencil, Plug, Trash2 } from "lucide-react";
+import { type ReactNode, useEffect, useEffectEvent, useState } from "react";
 import { Link } from "wouter";
 import { path, request, withQuery } from "../../api/client.ts";
 import { useChange, useStatus } from "../../api/queries.ts";
-import type { Server, ServerReport } from "../../api/types.ts";
+import type { Server, ServerReport, ShownServer } from "../../api/types.ts";
 import { Badge, HealthBadge } from "../../ui/badge.tsx";
 import { Confirm } from "../../ui/dialog.tsx";
 import { counted } from "../../ui/format.ts";
 import { Notice, Problem } from "../../ui/states.tsx";
 import { Block, Name, Text } from "../../ui/text.tsx";
+import { Time } from "../../ui/time.tsx";
 import { Changes } from "./changes.tsx";
+import { ServerDialog } from "./dialog.tsx";
 
 export function ServerCard({ server }: { server: Server }): ReactNode {
   const { name, state, transport, target, tools, summary, message, changes } = server;
   const { can_edit_config: canEdit } = useStatus();
   const [isRemoving, setRemoving] = useState(false);
   const test = useChange(() => request<ServerReport>("POST", path`servers/${name}/test`), "servers");
+  const edit = useChange(() => request<ShownServer>("GET", path`servers/${name}`));
+  // A test's result is dropped once the server changes, unless the change only bears it out.
+  const dropOutdatedTest = useEffectEvent((now: Pick<Server, "state" | "target" | "tools">) => {
+    const report = test.data;
+    if (report && (report.state !== now.state || report.target !== now.target || report.tools.length !== now.tools))
+      test.reset();
+  });
+  useEffect(() => dropOutdatedTest({ state, target, tools }), [state, target, tools]);
   const stderr = test.data?.stderr ?? server.stderr;
   return (
     <article className="card stack" aria-label={name}>
@@ -42,6 +52,11 @@ export function ServerCard({ server }: { server: Server }): ReactNode {
             <Plug /> {test.status === "pending" ? "Testing…" : "Test"}
           </button>
           {canEdit && (
+            <button type="button" onClick={() => edit.mutate()}>
+              <Pencil /> Edit
+            </button>
+          )}
+          {canEdit && (
             <button type="button" onClick={() => setRemoving(true)}>
               <Trash2 /> Remove
             </button>
@@ -54,16 +69,26 @@ export function ServerCard({ server }: { server: Server }): ReactNode {
         </Notice>
       )}
       <div className="stack" aria-live="polite">
-        <Problem error={test.error} />
-        {test.data && <Report report={test.data} />}
+        <Problem error={test.error ?? edit.error} />
+        {test.data && (
+          <div className="stack tight">
+            <Report report={test.data} />
+            <small>
+              Tested <Time>{new Date(test.submittedAt).toISOString()}</Time>.
+            </small>
+          </div>
+        )}
       </div>
       {changes.length > 0 && <Changes server={name} latest={changes} />}
       {stderr && (
         <details open={state === "failing"}>
-          <summary>The end of its stderr</summary>
+          <summary>
+            {state === "ready" && !test.data?.stderr ? "Its stderr when it last failed" : "The end of its stderr"}
+          </summary>
           <Block label={`The stderr of ${name}`}>{stderr}</Block>
         </details>
       )}
+      {edit.data && <ServerDialog server={edit.data} onSaved={test.reset} onClose={edit.reset} />}
       {isRemoving && (
         <Confirm
           title={`Remove ${name}?`}

@@ -2,10 +2,11 @@ import { Plus, Server as ServerIcon } from "lucide-react";
 import { type ReactNode, useState } from "react";
 import { useRead, useStatus } from "../../api/queries.ts";
 import type { Server } from "../../api/types.ts";
+import { Command } from "../../ui/command.tsx";
 import { Page } from "../../ui/page.tsx";
 import { Empty, Loaded, NoConfigFile } from "../../ui/states.tsx";
-import { AddServer } from "./add.tsx";
 import { ServerCard } from "./card.tsx";
+import { ServerDialog } from "./dialog.tsx";
 
 export function ServersPage(): ReactNode {
   const query = useRead<Server[]>("servers", { everySeconds: 3 });
@@ -29,7 +30,7 @@ export function ServersPage(): ReactNode {
           servers.length === 0 ? (
             <Empty title="There are no MCP servers yet" Icon={ServerIcon}>
               <p>
-                Add one here, or bring in a client's with <code>toolkeep mcp import FILE</code>.
+                Add one here, or bring in a client's with <Command>mcp import FILE</Command>.
               </p>
             </Empty>
           ) : (
@@ -37,7 +38,7 @@ export function ServersPage(): ReactNode {
           )
         }
       </Loaded>
-      {isAdding && <AddServer onClose={() => setAdding(false)} />}
+      {isAdding && <ServerDialog onClose={() => setAdding(false)} />}
     </Page>
   );
 }

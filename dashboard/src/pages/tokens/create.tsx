@@ -60,6 +60,7 @@ export function CreateToken({ isOwn, onClose }: { isOwn?: boolean; onClose: () =
       </Field>
       <Field label="Tier" hint={isCap ? "Calls the tools that its roles grant, up to this tier." : powers[tier]}>
         <Select
+          name="tier"
           blank={offered.length > 0 ? "As its roles grant" : undefined}
           options={isOwn ? tiers.filter((each) => ownTier && tierReaches(ownTier, each)) : [...tiers, "operator"]}
           value={tier}

@@ -2,6 +2,7 @@ import { KeyRound } from "lucide-react";
 import type { ReactNode } from "react";
 import { Link } from "wouter";
 import { useStatus } from "../../api/queries.ts";
+import { Command } from "../../ui/command.tsx";
 import { Copyable } from "../../ui/copy.tsx";
 import { Panel } from "../../ui/page.tsx";
 
@@ -29,7 +30,7 @@ export function Welcome(): ReactNode {
           <p className="muted">Any other MCP client needs this address, and the token as a bearer.</p>
           <Copyable label="the MCP address">{url}</Copyable>
           <p className="muted">
-            A client that starts its own servers needs no token: <code>toolkeep connect claude-desktop</code> prints its
+            A client that starts its own servers needs no token: <Command>connect claude-desktop</Command> prints its
             config.
           </p>
         </li>

@@ -2,7 +2,7 @@ import { type ReactNode, useState } from "react";
 import { escapeInvisible } from "../../../../src/lib/invisible.ts";
 import { hitlModes, risks } from "../../../../src/model/gate.ts";
 import { tiers } from "../../../../src/model/principal.ts";
-import { path, request } from "../../api/client.ts";
+import { invalidField, path, request } from "../../api/client.ts";
 import { useChange, useRead } from "../../api/queries.ts";
 import type { OverrideKeys, OverrideRecord } from "../../api/types.ts";
 import { Dialog } from "../../ui/dialog.tsx";
@@ -19,6 +19,13 @@ interface Props {
 }
 
 const unset = "No override";
+
+const modeHints: Record<string, string> = {
+  "": "With suspend the caller comes back for the result. With wait its call stays open for it.",
+  none: "The tool asks for no approval, whatever its risk. Rules still apply.",
+  suspend: "Needs approval. The caller is told so at once, and collects the result later.",
+  wait: "Needs approval. The call stays open for up to 45 seconds to get the result; after that, the caller collects it later.",
+};
 
 /** It keeps the override as it was when it opened. If the gateway has another by the time of Save, nothing is saved. */
 export function OverrideDialog({ pattern, keys = {}, onClose }: Props): ReactNode {
@@ -44,9 +51,12 @@ function OverrideForm({
   onClose,
   onReopen,
 }: Props & { onReopen: (pattern: string) => void }): ReactNode {
+  const [mode, setMode] = useState<string>(keys.hitl_mode ?? "");
   const patternIn = (field: FieldReader): string => pattern ?? field("pattern").trim();
   async function save(field: FieldReader): Promise<void> {
     const changes = changesIn(field, keys);
+    if (Object.keys({ ...keys, ...changes }).length === 0)
+      throw new Error("Nothing is set, so there is nothing to save.");
     if (Object.keys(changes).length > 0) {
       const all = await request<OverrideRecord[]>("PATCH", path`overrides/${patternIn(field)}`, {
         ...changes,
@@ -59,7 +69,7 @@ function OverrideForm({
   const change = useChange(save, "overrides", "tools");
   const initial = (value: unknown): { defaultValue: string } => ({ defaultValue: String(value ?? "") });
   return (
-    <Form onSubmit={change.mutate}>
+    <Form onSubmit={change.mutate} error={change.error}>
       {pattern === undefined && (
         <Field label="Tool or glob" hint="A dotted name, or a glob such as github.delete_*">
           <input name="pattern" required className="name" autoComplete="off" />
@@ -72,8 +82,14 @@ function OverrideForm({
         <Field label="Risk" hint="High asks for approval.">
           <Select name="risk" blank={unset} options={risks} {...initial(keys.risk)} />
         </Field>
-        <Field label="Approval mode">
-          <Select name="hitl_mode" blank={unset} options={hitlModes} {...initial(keys.hitl_mode)} />
+        <Field label="Approval mode" hint={modeHints[mode]}>
+          <Select
+            name="hitl_mode"
+            blank={unset}
+            options={hitlModes}
+            value={mode}
+            onChange={({ target }) => setMode(target.value)}
+          />
         </Field>
         <Field label="Served">
           <Select
@@ -103,10 +119,10 @@ function OverrideForm({
         <Field label="Timeout (s)">
           <input name="timeout_s" type="number" min={0} step="any" {...initial(keys.timeout_s)} />
         </Field>
-        <Field label="Call limit">
+        <Field label="Call limit" path="rate_limit.calls">
           <input name="calls" type="number" min={1} {...initial(keys.rate_limit?.calls)} />
         </Field>
-        <Field label="Window (s)">
+        <Field label="Window (s)" path="rate_limit.per_s">
           <input name="per_s" type="number" min={0} step="any" placeholder="60" {...initial(keys.rate_limit?.per_s)} />
         </Field>
       </div>
@@ -132,6 +148,8 @@ function savedMessage(saved?: OverrideRecord): string | Error {
 
 /** Only what differs is sent, so that the file keeps its own spelling of the rest, variables and all. */
 function changesIn(field: FieldReader, before: OverrideKeys): OverrideKeys {
+  if (field("per_s") && !field("calls"))
+    throw invalidField("rate_limit.calls", "A window needs a limit. Give one, or empty the window.");
   const texts = ["tier", "risk", "hitl_mode", "when", "description", "select"].map((key) => [key, field(key) || null]);
   const after: OverrideKeys = {
     ...Object.fromEntries(texts),

@@ -12,7 +12,10 @@ import { Block, Name, Text } from "../../ui/text.tsx";
 import { OverrideDialog } from "./override-dialog.tsx";
 import { TryCall } from "./try-call.tsx";
 
-const gates = { wait: "the call waits", suspend: "the caller collects later" };
+const gates = {
+  wait: "the call stays open for up to 45 s, and after that the caller collects its result later",
+  suspend: "the caller collects its result later",
+};
 
 export function ToolPage({ name }: { name: string }): ReactNode {
   const query = useRead<ToolDetails>(path`tools/${name}`);

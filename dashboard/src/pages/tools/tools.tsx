@@ -13,7 +13,7 @@ import { Select } from "../../ui/form.tsx";
 import { counted, whole } from "../../ui/format.ts";
 import { Page } from "../../ui/page.tsx";
 import { SearchBox } from "../../ui/search.tsx";
-import { Empty, Loaded, Notice } from "../../ui/states.tsx";
+import { Empty, Loaded, Notice, Warnings } from "../../ui/states.tsx";
 import { More, Table } from "../../ui/table.tsx";
 import { Name, Preview } from "../../ui/text.tsx";
 import { searched } from "./search.ts";
@@ -30,10 +30,11 @@ export function ToolsPage(): ReactNode {
   const [source, tier, risk] = ["source", "tier", "risk"].map(filters.get);
   const words = useDeferredValue(filters.get("q"));
   const tools = useRead<ToolRow[]>("tools");
-  const tokens = useRead<TokenRecord[]>(can.manage ? "tokens" : undefined).data?.filter(
+  const tokens = useRead<TokenRecord[]>(can.manage ? "tokens" : undefined, { everySeconds: 10 }).data?.filter(
     ({ kind, status }) => kind === "caller" && status === "active",
   );
-  const view = useRead<TokenView>(token ? path`tokens/${token}/view` : undefined);
+  // A token's rights change with its roles and its owner, which no event announces.
+  const view = useRead<TokenView>(token ? path`tokens/${token}/view` : undefined, { everySeconds: 5 });
 
   function results(all: readonly ToolRow[], seen?: TokenView): ReactNode {
     const reachable = seen && new Set(seen.reachable);
@@ -46,6 +47,7 @@ export function ToolsPage(): ReactNode {
     return (
       <>
         {seen && <ViewSummary view={seen} />}
+        <Warnings of={seen?.warnings} />
         {found.length > 0 ? (
           <ToolTable tools={found} total={all.length} listed={seen && new Set(seen.listed)} />
         ) : (
@@ -74,7 +76,7 @@ export function ToolsPage(): ReactNode {
         {(all) =>
           all.length === 0 && !can.manage ? (
             <Empty title="You reach no tools" Icon={Wrench}>
-              None of your roles grants a tool.<Link href="/account">See your roles</Link>
+              None of your roles grants a tool. <Link href="/account">See your roles</Link>
             </Empty>
           ) : all.length === 0 ? (
             <Empty title="There are no tools yet" Icon={Wrench}>
@@ -122,7 +124,7 @@ function ViewSummary({ view: { reachable, listed, listed_tokens } }: { view: Tok
       takes about {whole(listed_tokens)} tokens of a model's context
       {others.length > 0 && (
         <>
-          and includes the gateway's own <Name>{others.join(", ")}</Name>
+          , and includes the gateway's own <Name>{others.join(", ")}</Name>
         </>
       )}
       .

@@ -1,17 +1,18 @@
 import { Play } from "lucide-react";
-import { type ReactNode, useState } from "react";
+import { type ReactNode, useMemo, useState } from "react";
 import { Link } from "wouter";
 import type { JsonObject } from "../../../../src/lib/json.ts";
 import type { FieldMessages } from "../../../../src/model/errors.ts";
 import { tiers } from "../../../../src/model/principal.ts";
-import { path, request } from "../../api/client.ts";
-import { useChange, useStatus } from "../../api/queries.ts";
-import type { OutcomeRecord, ToolDetails } from "../../api/types.ts";
+import { ApiError, path, request } from "../../api/client.ts";
+import { useChange, useRead, useStatus } from "../../api/queries.ts";
+import type { ApprovalDetails, OutcomeRecord, ToolDetails } from "../../api/types.ts";
 import { ArgumentsForm } from "../../ui/arguments/form.tsx";
 import { Select, Submit } from "../../ui/form.tsx";
+import { OutcomeView } from "../../ui/outcome.tsx";
 import { Panel } from "../../ui/page.tsx";
 import { Notice, Problem } from "../../ui/states.tsx";
-import { OutcomeView } from "../../ui/value.tsx";
+import { StatusLine } from "../approvals/status-line.tsx";
 
 export function TryCall({ tool }: { tool: ToolDetails }): ReactNode {
   const { can_choose_tier: canChooseTier } = useStatus();
@@ -25,13 +26,17 @@ export function TryCall({ tool }: { tool: ToolDetails }): ReactNode {
     "status",
   );
   const failure = call.data?.ok === false ? call.data.error : undefined;
+  const refusal = useMemo(
+    () =>
+      failure?.code === "INVALID_INPUT" && failure.detail
+        ? new ApiError(400, String(failure.error), failure.detail as FieldMessages)
+        : undefined,
+    [failure],
+  );
   return (
     <Panel title="Try a call">
-      <ArgumentsForm
-        schema={tool.input_schema}
-        detail={failure?.detail as FieldMessages | undefined}
-        onSubmit={call.mutate}
-      >
+      <ArgumentsForm schema={tool.input_schema} refusal={refusal} onSubmit={call.mutate}>
+        <Problem error={refusal} />
         <div className="row">
           <Submit of={call}>
             <Play /> Call
@@ -50,14 +55,29 @@ export function TryCall({ tool }: { tool: ToolDetails }): ReactNode {
       <div className="stack" aria-live="polite">
         <Problem error={call.error} />
         {failure?.code === "APPROVAL_PENDING" ? (
-          <Notice tone="warn">
-            This call waits for approval.{" "}
-            <Link href={path`/approvals/${String(failure.approval_id)}`}>Open the request</Link>
-          </Notice>
+          <Approval id={String(failure.approval_id)} />
         ) : (
-          call.data && <OutcomeView outcome={call.data} />
+          call.data && !refusal && <OutcomeView outcome={call.data} />
         )}
       </div>
     </Panel>
+  );
+}
+
+/** Follows the request that the call made, up to its result. */
+function Approval({ id }: { id: string }): ReactNode {
+  const { data } = useRead<ApprovalDetails>(path`approvals/${id}`, { everySeconds: 10 });
+  if (!data || data.status === "pending") {
+    return (
+      <Notice tone="warn">
+        This call waits for approval. <Link href={path`/approvals/${id}`}>Open the request</Link>
+      </Notice>
+    );
+  }
+  return (
+    <>
+      <StatusLine request={data} isOvertaken={false} />
+      {data.outcome?.ok && <OutcomeView outcome={data.outcome} />}
+    </>
   );
 }

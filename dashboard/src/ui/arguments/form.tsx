@@ -1,8 +1,8 @@
 import { type ReactElement, type ReactNode, useState } from "react";
 import { escapeInvisible } from "../../../../src/lib/invisible.ts";
 import { isJsonObject, type JsonObject } from "../../../../src/lib/json.ts";
-import type { FieldMessages } from "../../../../src/model/errors.ts";
 import type { Descriptions } from "../../../../src/model/schema/descriptions.ts";
+import { invalidField } from "../../api/client.ts";
 import type { JsonSchema } from "../../api/types.ts";
 import { Field, Form, Select } from "../form.tsx";
 import { Notice, Problem } from "../states.tsx";
@@ -17,8 +17,8 @@ interface Props {
   descriptions?: Descriptions;
   /** Where to keep what is typed, if it must outlive the form. */
   draft?: [ArgumentsDraft | undefined, (draft: ArgumentsDraft | undefined) => void];
-  /** What the gateway found wrong, by dotted path. */
-  detail?: FieldMessages;
+  /** Why the gateway refused them. */
+  refusal?: Error | null;
   onSubmit: (args: JsonObject) => void;
   /** What follows the fields, with the submit button. */
   children: ReactNode;
@@ -30,7 +30,7 @@ export function ArgumentsForm({
   initial = {},
   descriptions = {},
   draft: kept,
-  detail = {},
+  refusal,
   onSubmit,
   children,
 }: Props): ReactNode {
@@ -42,9 +42,17 @@ export function ArgumentsForm({
   const [error, setError] = useState<Error>();
   const fields = fieldsOf(schema, base);
 
+  function withEdit(args: JsonObject, field: ArgumentField): JsonObject {
+    try {
+      return withEdits(args, [field], edits);
+    } catch (thrown) {
+      throw invalidField(field.name, field.kind === "number" ? "This must be a number." : (thrown as Error).message);
+    }
+  }
+
   function withArguments(next: (args: JsonObject) => void): void {
     try {
-      const args = json === undefined ? withEdits(base, fields, edits) : parsed(json, "The text");
+      const args = json === undefined ? fields.reduce(withEdit, base) : parsed(json, "The text");
       if (!isJsonObject(args)) throw new Error('The arguments must be a JSON object, such as {"id": 7}.');
       setError(undefined);
       next(args);
@@ -59,7 +67,7 @@ export function ArgumentsForm({
   }
 
   return (
-    <Form onSubmit={() => withArguments(onSubmit)}>
+    <Form onSubmit={() => withArguments(onSubmit)} error={error ?? refusal}>
       {draft.isPartial && (
         <Notice tone="warn">
           Your change to an argument with a redacted value was not kept when the page was left. Make it again.
@@ -85,7 +93,7 @@ export function ArgumentsForm({
               </>
             }
             hint={hintOf(field, descriptions)}
-            errors={errorsUnder(field.name, detail)}
+            path={field.name}
           >
             {controlFor(
               field,
@@ -145,10 +153,4 @@ function hintOf({ name, description }: ArgumentField, descriptions: Descriptions
     return path.startsWith(`${name}.`) ? `${path}: ${text}` : [];
   });
   return [description, ...lines].filter(Boolean).join("\n");
-}
-
-function errorsUnder(name: string, detail: FieldMessages): string[] {
-  return Object.entries(detail).flatMap(([path, messages]) =>
-    path === name || path.startsWith(`${name}.`) ? messages.map((message) => `${path} ${message}`) : [],
-  );
 }
