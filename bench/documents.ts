@@ -14,6 +14,13 @@ export async function publishedDocuments(): Promise<Record<"github" | "netlify" 
   };
 }
 
+/** GitHub's GraphQL schema, in both of the forms in which it is published. */
+export async function githubSchema(): Promise<Record<"sdl" | "json", string>> {
+  const modules = join(await installed("graphql-schema", ["@octokit/graphql-schema@16.0.0"]), "node_modules");
+  const folder = join(modules, "@octokit/graphql-schema");
+  return { sdl: join(folder, "schema.graphql"), json: join(folder, "schema.json") };
+}
+
 /** A real Gitea that lasts as long as the suite. */
 export async function suiteGitea(): ReturnType<typeof startGitea> {
   const gitea = await startGitea();

@@ -10,6 +10,7 @@ import { codeSections } from "./sections/code.ts";
 import { dashboardSections } from "./sections/dashboard.ts";
 import { dataSections } from "./sections/data.ts";
 import { egressSections } from "./sections/egress.ts";
+import { graphqlSections } from "./sections/graphql.ts";
 import { limitSections } from "./sections/limits.ts";
 import { mcpServerSections } from "./sections/mcp-servers.ts";
 import { overrideSections } from "./sections/overrides.ts";
@@ -27,6 +28,7 @@ export const settingsSchema = z
     name: z.string().min(1).default("toolkeep").describe("The server's name, as clients show it."),
     ...codeSections,
     ...apiSections,
+    ...graphqlSections,
     ...mcpServerSections,
     ...overrideSections,
     ...serverSections,
@@ -48,7 +50,7 @@ export const settingsSchema = z
   })
   .check(({ value, issues }) => {
     const names = new Set<string>();
-    for (const section of ["apis", "mcpServers"] as const) {
+    for (const section of ["apis", "graphql", "mcpServers"] as const) {
       for (const [index, { name, perUser }] of value[section].entries()) {
         const message = `"${name}" is the name of another source already`;
         if (names.has(name)) issues.push({ code: "custom", input: name, path: [section, index, "name"], message });

@@ -1,5 +1,5 @@
 import { setMaxListeners } from "node:events";
-import { type ApiSettings, configuredOrigins, type HttpSettings } from "../../config/sections/apis.ts";
+import { configuredOrigins, type HttpSettings } from "../../config/sections/apis.ts";
 import type { McpServerSettings } from "../../config/sections/mcp-servers.ts";
 import type { Settings } from "../../config/settings.ts";
 import { type Egress, outsideEgress } from "../../isolation/egress/egress.ts";
@@ -17,7 +17,7 @@ import type { ServerAccounts } from "./types.ts";
 
 const sweepMs = 30_000;
 
-type Entry = ApiSettings | McpServerSettings;
+type Entry = HttpSettings | McpServerSettings;
 
 /** Each person's own accounts, at the sources that have `per_user`. With no such source, it does nothing. */
 export class Accounts implements ServerAccounts {
@@ -65,7 +65,7 @@ export class Accounts implements ServerAccounts {
     const known = opened.get(name);
     const entry = known ? undefined : entries.get(name);
     if (!entry) return known;
-    const found = "spec" in entry ? this.#ofConfiguredApi(entry) : this.ofServer(entry);
+    const found = "enabled" in entry ? this.ofServer(entry) : this.#ofConfiguredApi(entry);
     if (found) opened.set(name, found);
     return found;
   }
@@ -104,15 +104,14 @@ export class Accounts implements ServerAccounts {
   #inForce(): { entries: Map<string, Entry>; opened: Map<string, ConfiguredAccounts> } {
     const { settings } = this.#project.config;
     if (this.#current?.settings !== settings) {
-      const personal = [...settings.apis, ...settings.mcpServers.filter(({ enabled }) => enabled)].filter(
-        ({ perUser }) => perUser,
-      );
+      const servers = settings.mcpServers.filter(({ enabled }) => enabled);
+      const personal = [...settings.apis, ...settings.graphql, ...servers].filter(({ perUser }) => perUser);
       this.#current = { settings, entries: new Map(personal.map((entry) => [entry.name, entry])), opened: new Map() };
     }
     return this.#current;
   }
 
-  #ofConfiguredApi(api: ApiSettings): ConfiguredAccounts | undefined {
+  #ofConfiguredApi(api: HttpSettings): ConfiguredAccounts | undefined {
     const origin = isPlacedByDocument(api) ? this.#documentOrigins.get(api.name) : configuredOrigins(api)[0];
     return origin === undefined ? undefined : this.ofApi(api, origin);
   }
@@ -156,6 +155,6 @@ export class Accounts implements ServerAccounts {
 }
 
 /** Whether only its document says where an API is. A document on the web may place it at a configured origin only. */
-export function isPlacedByDocument({ baseUrl, spec }: ApiSettings): boolean {
-  return baseUrl === undefined && !/^https?:/i.test(spec);
+export function isPlacedByDocument(api: HttpSettings): boolean {
+  return "spec" in api && api.baseUrl === undefined && !/^https?:/i.test(api.spec);
 }

@@ -20,8 +20,8 @@ export interface AccessToken {
 }
 
 /** Whether access tokens are worth keeping. */
-export function exchangesTokens({ apis, mcpServers }: Settings): boolean {
-  return [...apis, ...mcpServers].some(({ perUser }) => perUser?.tokenExchange);
+export function exchangesTokens({ apis, graphql, mcpServers }: Settings): boolean {
+  return [...apis, ...graphql, ...mcpServers].some(({ perUser }) => perUser?.tokenExchange);
 }
 
 /** People's latest sign-ins, and the leases by which one process at a time spends a refresh token. */

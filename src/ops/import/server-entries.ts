@@ -10,7 +10,7 @@ const section = "mcp_servers";
 
 /** The names of the APIs and servers that are written, those that an unset variable turns off among them. */
 export function sourceNames(editor: ConfigEditor): string[] {
-  return [...namesIn(editor, "apis"), ...namesIn(editor, section)];
+  return ["apis", "graphql", section].flatMap((key) => namesIn(editor, key));
 }
 
 export function addServerEntry(editor: ConfigEditor, entry: ServerEntry): void {

@@ -65,7 +65,7 @@ export function statusRoutes(parts: AdminParts): Hono<AdminEnv> {
       pending_approvals: await approvals.pendingCount(limitedTo(operator, "approve")),
       held_tools: changes.flat().length,
       has_calls: await new CallLog(parts.store, limitedTo(operator, "audit")).hasAny(),
-      has_own_accounts: [...settings.apis, ...settings.mcpServers].some(({ perUser }) => perUser),
+      has_own_accounts: [...settings.apis, ...settings.graphql, ...settings.mcpServers].some(({ perUser }) => perUser),
       auto_approve: can.length > 0 && settings.mcpProvider.autoApprove,
       can_edit_config: canManage && parts.config.file !== undefined,
       can_add_stdio: canManage && mayRunPrograms(c, parts),
