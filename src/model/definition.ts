@@ -1,4 +1,5 @@
 import type { JsonObject } from "../lib/json.ts";
+import type { AppTraits, PageTraits } from "./app.ts";
 import { brand, hasBrand } from "./brand.ts";
 import type { Content } from "./content.ts";
 import type { ToolContext, TypedTool } from "./context.ts";
@@ -99,6 +100,10 @@ export interface ToolTraits {
   /** The HTTP operation behind it. */
   route?: { method: string; path: string };
   deprecated?: boolean;
+  /** Present on each tool of a server that has MCP Apps. */
+  app?: AppTraits;
+  /** Present on a resource that is an MCP App. */
+  page?: PageTraits;
   /** Its server may run it as an MCP task. */
   mayBeTask?: boolean;
   /** Further fields for its entry in `tools/list`, such as an upstream's `icons` and `_meta`. */

@@ -41,6 +41,8 @@ export interface Tool {
   readonly destinations?: { readonly declared?: readonly string[]; readonly added?: readonly string[] };
   /** JMESPath for the fields of its result that vouch for a destination. Absent when none does. */
   readonly vouches?: readonly string[];
+  /** For the reader of an MCP App, the tools that use it. Whoever reaches one of them reaches it. */
+  readonly usedBy?: readonly Tool[];
   readonly input: CompiledSchema;
   readonly output?: CompiledSchema;
   readonly traits: ToolTraits;

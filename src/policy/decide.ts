@@ -31,7 +31,7 @@ const allow: Decision = { effect: "allow", rules: [] };
  * its arguments. Without `call` it says only whether the tool is within reach, which is known before validation.
  */
 export function decide(reach: Reach, tool: Tool, call?: CallFacts): Decision {
-  const denied = denial(reachFor(tool, reach), tool) ?? readOnlyDenial(tool, call?.parent);
+  const denied = unusedDenial(reach, tool) ?? denial(reachFor(tool, reach), tool) ?? readOnlyDenial(tool, call?.parent);
   if (denied || !call) return denied ?? standingDenial(reach, tool) ?? allow;
   return tool.rules || tool.hitlMode !== "none" || call.destinations ? decideCall(tool, call) : allow;
 }
@@ -52,6 +52,11 @@ function denial({ tier, access, allowed, exposure, delegated, isAgent }: Reach, 
     if (!isAllowed) return deny("allow_list", `${name} is not on this caller's allow-list.`);
   }
   return traits.holdReason ? deny("pin", traits.holdReason) : undefined;
+}
+
+function unusedDenial(reach: Reach, { name, usedBy }: Tool): Decision | undefined {
+  if (!usedBy || usedBy.some((user) => decide(reach, user).effect !== "deny")) return undefined;
+  return deny("app_tools", `${name} is an app, and this caller reaches no tool that uses it.`);
 }
 
 function isSystem({ traits: { role } }: Tool): boolean {

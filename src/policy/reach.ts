@@ -44,7 +44,9 @@ export function reachWithin(tool: Tool, outer: Reach, { caller, entry }: CallOri
 }
 
 /** The reach by which a tool is judged. Whoever might reach any tool of a source reaches the tool that stands for it. */
-export function reachFor({ name, traits: { standsFor } }: Tool, reach: Reach): Reach {
+export function reachFor({ name, usedBy, traits: { standsFor } }: Tool, reach: Reach): Reach {
+  // An app is granted with the tools that use it, so no role or allow-list has to name it.
+  if (usedBy) return { ...reach, access: reach.access?.map(({ tier }) => ({ tier })), allowed: undefined };
   if (!standsFor) return reach;
   const widened = (patterns?: readonly string[]): readonly string[] | undefined =>
     patterns?.some((pattern) => mayBelongTo(pattern, standsFor)) ? [name] : patterns;

@@ -1,6 +1,7 @@
 import { LRUCache } from "lru-cache";
 import { toJson } from "../lib/json.ts";
 import { didYouMean } from "../lib/suggest.ts";
+import { isForModels } from "../model/app.ts";
 import type { Decision } from "../model/decision.ts";
 import type { Principal } from "../model/principal.ts";
 import type { Tool } from "../model/tool.ts";
@@ -77,7 +78,7 @@ export class View {
   unknown(name: string, spelling: "name" | "portableName" = "name"): string {
     const source = [...this.catalogue.outages.keys()].find((out) => mayBeOf(name, out));
     if (source) return `The tools of ${source} are out of service until its operator corrects the config.`;
-    const names = this.tools.map((tool) => tool[spelling]);
+    const names = this.tools.filter(isForModels).map((tool) => tool[spelling]);
     return `There is no tool ${JSON.stringify(name.slice(0, 128))}${didYouMean(name, names, 3) || "."}`;
   }
 }

@@ -15,7 +15,7 @@ import {
   type SourceDefinitions,
 } from "./override-review.ts";
 import { type MergedOverride, type OverrideEntry, overrideFor } from "./overrides.ts";
-import { type Prompt, type Readable, type Resource, readersOf } from "./readers.ts";
+import { asApp, type Prompt, type Readable, type Resource, readersOf } from "./readers.ts";
 import { resolveTool } from "./resolve.ts";
 import { asDenial, type RuleEntry, rulesFor, withRules } from "./rules.ts";
 
@@ -247,7 +247,11 @@ export class Catalogue {
     const [reader, completer] = [readers.reader, readers.completer].map((tool) =>
       this.#resolve(tool, offer, definition.name),
     );
-    return reader && completer ? [{ definition, reader, completer }] : [];
+    if (!reader || !completer) return [];
+    const users = definition.traits?.page?.usedBy
+      .flatMap((name) => this.#bySpelling.get(name) ?? [])
+      .filter(({ origin }) => origin === offer.origin);
+    return [{ definition, reader: asApp(reader, users), completer: asApp(completer, users) }];
   }
 
   /** A resource, a prompt or a stand-in takes only the tier, masks and `enabled` of an override on its name. No override or rule applies to a system tool. */

@@ -50,3 +50,10 @@ export function readersOf(
     },
   };
 }
+
+/** Ties an app's reader to the tools that use it. A rule on all of them is judged there, where it can ask a human. */
+export function asApp(reader: Tool, usedBy: readonly Tool[] | undefined): Tool {
+  if (!usedBy) return reader;
+  const isOnAll = (name: string): boolean => usedBy.every(({ rules }) => rules?.some((rule) => rule.name === name));
+  return { ...reader, usedBy, rules: reader.rules?.filter(({ name }) => !isOnAll(name)) };
+}

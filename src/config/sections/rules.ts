@@ -13,6 +13,8 @@ const reservedNames = [
   "permissions",
   "preview",
   "read_only",
+  "app_visibility",
+  "app_tools",
   "risk",
   "uses",
   "when",

@@ -1,5 +1,6 @@
 import { isDeepStrictEqual } from "node:util";
 import type { EmbeddingSettings } from "../../config/sections/catalogue.ts";
+import { isForModels } from "../../model/app.ts";
 import type { Tool } from "../../model/tool.ts";
 import type { RunningCall } from "../../pipeline/call.ts";
 import type { Catalogue } from "../../registry/catalogue.ts";
@@ -32,7 +33,8 @@ export class ToolFinder {
     isWanted: (tool: Tool) => boolean = () => true,
   ): Promise<Found> {
     const { catalogue } = view;
-    const admits = (tool: Tool): boolean => catalogue.lists(tool) && isWanted(tool) && view.allows(tool);
+    const admits = (tool: Tool): boolean =>
+      catalogue.lists(tool) && isForModels(tool) && isWanted(tool) && view.allows(tool);
     const index = await indexOf(catalogue);
     const semantic = await this.#semantic;
     if (!semantic) return index.search(query, limit, admits);

@@ -1,5 +1,6 @@
 import type { Settings } from "../../config/settings.ts";
 import { nameMatcher } from "../../lib/glob.ts";
+import { isForModels } from "../../model/app.ts";
 import type { Tool } from "../../model/tool.ts";
 import type { Catalogue } from "../../registry/catalogue.ts";
 import { portableName } from "../../registry/names.ts";
@@ -22,7 +23,7 @@ export function isFoldable({ traits }: Tool): boolean {
 export function groupsOf(catalogue: Catalogue, declared: Settings["groups"]): Group[] {
   const matchers = Object.entries(declared).map(([name, { tools }]) => ({ name, matches: nameMatcher(tools) }));
   const members = gather(
-    catalogue.tools.filter(isFoldable),
+    catalogue.tools.filter(isFoldable).filter(isForModels),
     (tool) => matchers.find(({ matches }) => matches(tool.name))?.name ?? tool.group,
   );
   const taken = new Set(catalogue.tools.map((tool) => tool.portableName));

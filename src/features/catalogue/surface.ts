@@ -1,5 +1,6 @@
 import type { Settings } from "../../config/settings.ts";
 import { isJsonObject } from "../../lib/json.ts";
+import { isForModels } from "../../model/app.ts";
 import type { Hints } from "../../model/definition.ts";
 import { risks } from "../../model/gate.ts";
 import { compileSchema } from "../../model/schema/schema.ts";
@@ -26,8 +27,9 @@ export function listingOf(
   { mcpProvider: { surface }, runCode }: Settings,
   dispatchers: readonly Dispatcher[],
 ): Listing {
-  const foldable = view.tools.filter(isFoldable);
-  const reached = view.tools.filter(({ traits }) => traits.role !== "meta");
+  const offered = view.tools.filter(isForModels);
+  const foldable = offered.filter(isFoldable);
+  const reached = offered.filter(({ traits }) => traits.role !== "meta");
   const alwaysListed = reached.filter(
     (tool) =>
       !isFoldable(tool) &&

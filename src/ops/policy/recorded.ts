@@ -49,7 +49,7 @@ export function isGranted({ facts }: Recorded): boolean {
 /** In format 1, either the policy or a handler may have ended a call with one of these. */
 const ambiguousCodes = ["FORBIDDEN", "INVALID_INPUT", "RATE_LIMITED"];
 /** Refusals that are not the policy's. */
-const otherDenials = ["permissions", "preview", "read_only"];
+const otherDenials = ["permissions", "preview", "read_only", "app_visibility"];
 
 /** What the policy decided at the time: "unasked" if the call ended before that, and nothing if the row does not say. */
 export function recordedEffect(row: Recorded): Decision["effect"] | "unasked" | undefined {

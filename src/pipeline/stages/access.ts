@@ -1,4 +1,5 @@
 import { Result } from "../../model/result.ts";
+import { appDenial } from "../../policy/apps.ts";
 import { readOnlyDenial } from "../../policy/read-only.ts";
 import type { Stage } from "../call.ts";
 
@@ -8,7 +9,7 @@ const maxDepth = 8;
 export const access: Stage = (invocation, next, { view }) => {
   const decision = view.decision(invocation.tool);
   if (decision.effect === "deny") return Result.denied(decision);
-  const denied = readOnlyDenial(invocation.tool, invocation.parent);
+  const denied = readOnlyDenial(invocation.tool, invocation.parent) ?? appDenial(invocation);
   if (denied) return Result.denied(denied);
   if (invocation.depth > maxDepth) return Result.failure("FORBIDDEN", `Calls may nest at most ${maxDepth} deep.`);
   return next(invocation);

@@ -32,7 +32,8 @@ export class Conversation implements Client {
     if (answers) this.questions = new Questions(answers);
     const { caller, http } = exchange.peer;
     const sender = senderOf(exchange.peer, exchange.meta);
-    this.call = parts.pipeline.prepare({ tool, args, caller, entry: "mcp", http, client: this, sender });
+    const isForModel = !exchange.isByApp;
+    this.call = parts.pipeline.prepare({ tool, args, caller, entry: "mcp", http, client: this, sender, isForModel });
   }
 
   /** Attaches an exchange to the call, and starts the call at its first turn. Resolves with the result, or `undefined` when input is needed or the call has become a task. */

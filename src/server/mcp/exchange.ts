@@ -15,6 +15,8 @@ export interface Peer {
   readonly address?: string;
   /** A 2025 client's session, if this process has it. */
   readonly session?: Session;
+  /** A 2025 client said that it shows MCP Apps. A 2026 client says so in each request. */
+  readonly showsApps?: boolean;
   /** The client accepts no stream, so nothing can be sent before the answer. */
   readonly isJsonOnly?: boolean;
   /** On stdio, where the client starts the gateway: resolves when slow sources have had their time to start. */
@@ -30,6 +32,8 @@ export interface Exchange {
   readonly meta: JsonObject | undefined;
   /** What a 2026 client adds when it sends a request again with the input that was asked for. */
   readonly retry?: { readonly responses: JsonObject; readonly state: string | undefined };
+  /** An MCP App sent it, so no model reads its result. */
+  readonly isByApp?: boolean;
   /** Present if the request may be answered with a task. It says whether the caller may have another just now. */
   readonly takesTask?: () => boolean;
   /** Sends a message ahead of the answer. */

@@ -1,25 +1,21 @@
 import {
-  type CallToolRequest,
-  type CallToolResult,
   type Implementation,
   INVALID_PARAMS,
-  type InputRequiredResult,
   McpServer,
-  METHOD_NOT_FOUND,
   ProtocolError,
   type ServerContext,
 } from "@modelcontextprotocol/server";
 import { declaresTasksExtension, TasksExtension } from "@modelcontextprotocol/server/ext/tasks";
 import type { JsonObject } from "../../lib/json.ts";
+import { appsExtension } from "../../model/app.ts";
 import { listingError } from "../../model/tool.ts";
 import { version } from "../../package.ts";
-import type { RunningCall } from "../../pipeline/call.ts";
 import type { View } from "../../policy/view.ts";
-import type { CallTask } from "./call-task.ts";
-import type { Calls, Ended } from "./calls.ts";
+import { appsFor, isFromHost } from "./apps.ts";
+import type { Calls } from "./calls.ts";
 import { completionResult, findCompleter } from "./completions.ts";
 import { type Exchange, type Peer, senderOf } from "./exchange.ts";
-import { legacyTask, serveLegacyTasks } from "./legacy-tasks.ts";
+import { serveLegacyTasks } from "./legacy-tasks.ts";
 import type { McpParts } from "./parts.ts";
 import { findPrompt, listPrompts, promptResult } from "./prompts.ts";
 import {
@@ -33,9 +29,9 @@ import {
 } from "./resources.ts";
 import { scrubbed } from "./scrubbed.ts";
 import { skillsExtension } from "./skills.ts";
-import { detailedTask, Tasks } from "./tasks.ts";
+import { Tasks } from "./tasks.ts";
+import { callTool } from "./tool-calls.ts";
 import { listCaching, spellingOf, toolList } from "./tool-list.ts";
-import { toolResult } from "./tool-result.ts";
 
 /** Always declares all of them, since a source may add resources and prompts later. */
 const capabilities = {
@@ -44,6 +40,7 @@ const capabilities = {
   resources: { listChanged: true, subscribe: true },
   completions: {},
   logging: {},
+  extensions: { [appsExtension]: {} },
 };
 
 export function serverInfo({ settings }: McpParts): Implementation {
@@ -99,38 +96,19 @@ export class PeerServer extends McpServer {
   }
 
   #serveTools(): void {
-    this.server.setRequestHandler("tools/list", async () => {
-      await this.#wholeView();
-      return {
-        tools: toolList(this.#parts, this.#peer.caller, this.#isModern).tools,
-        ...(this.#isModern && listCaching),
-      };
+    this.server.setRequestHandler("tools/list", async (_request, ctx) => {
+      const view = await this.#wholeView();
+      const entries = appsFor(this.#parts, view, this.#exchange(ctx))?.entries;
+      return { tools: toolList(this.#parts, view, this.#isModern, entries).tools, ...(this.#isModern && listCaching) };
     });
-    this.server.setRequestHandler("tools/call", ({ params }, ctx) => this.#call(params, ctx));
-  }
-
-  async #call(params: CallToolRequest["params"], ctx: ServerContext): Promise<CallToolResult | InputRequiredResult> {
-    const { name, arguments: args } = params;
-    const tool = this.#view.catalogue.find(name) ?? (await this.#wholeView(name)).catalogue.find(name);
-    const { tasks } = this.#calls;
-    const takesTask = declaresTasksExtension(ctx) ? (): boolean => tasks.hasRoomFor(this.#peer.caller) : undefined;
-    const exchange = { ...this.#exchange(ctx), takesTask };
-    if (tool && !this.#isModern && "task" in params)
-      return { task: legacyTask(this.#calls.startTask(exchange, tool, args, toolResult)), content: [] };
-    const present = async (ended: Ended): Promise<CallToolResult> => {
-      const { outcome } = ended.result;
-      const task = takesTask && (await this.#tasks?.handleFor(ended));
-      if (task) return task;
-      if (!ended.tool?.traits.isMissing || outcome.ok || outcome.error.code !== "NOT_FOUND") return toolResult(ended);
-      const { unknownToolError } = this.#parts.settings().mcpProvider;
-      const code = unknownToolError === "method_not_found" ? METHOD_NOT_FOUND : INVALID_PARAMS;
-      throw new ProtocolError(code, this.#view.unknown(name, spellingOf(this.#parts)));
-    };
-    present.task = (task: CallTask, call: RunningCall): CallToolResult => {
-      tasks.keep(task, call, toolResult);
-      return { resultType: "task", ...detailedTask(task), content: [] };
-    };
-    return this.#calls.run(exchange, tool ?? name, args, present);
+    this.server.setRequestHandler("tools/call", async ({ params }, ctx) => {
+      const exchange = this.#exchange(ctx);
+      // An app's name for a tool does not say whose list has it.
+      const hint = isFromHost(exchange) ? undefined : params.name;
+      const view = this.#view.catalogue.find(params.name) ? this.#view : await this.#wholeView(hint);
+      const tasks = declaresTasksExtension(ctx) ? this.#tasks : undefined;
+      return callTool(this.#parts, this.#calls, { params, exchange, view, tasks });
+    });
   }
 
   #serveResources(): void {
@@ -143,10 +121,14 @@ export class PeerServer extends McpServer {
       scrubbed(this.#parts, listTemplates(await this.#wholeView())),
     );
     server.setRequestHandler("resources/read", async ({ params: { uri } }, ctx) => {
-      const match = findResource(this.#view, uri) ?? findResource(await this.#wholeView(), uri);
+      const exchange = this.#exchange(ctx);
+      const match =
+        findResource(this.#view, uri) ??
+        findResource(await this.#wholeView(), uri) ??
+        appsFor(this.#parts, this.#view, exchange)?.findResource(uri);
       if (!match) throw noSuchResource(uri);
       const { resource, variables } = match;
-      return this.#calls.run(this.#exchange(ctx), resource.reader, variables, (ended) => readResult(match, ended));
+      return this.#calls.run(exchange, resource.reader, variables, (ended) => readResult(match, ended));
     });
     server.setRequestHandler("resources/subscribe", async ({ params: { uri } }) => {
       if (watchable(await this.#wholeView(), [uri]).length === 0) throw noSuchResource(uri);

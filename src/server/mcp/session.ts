@@ -18,6 +18,8 @@ export class Session {
   /** Unknown for a client that initialized elsewhere, or before a restart. */
   abilities?: readonly Ability[];
   clientName?: string;
+  /** Set on stdio. Over HTTP the session's id says it. */
+  showsApps?: boolean;
   level?: MessageLevel;
   stream?: NoticeStream;
   /** The URIs of resources. */

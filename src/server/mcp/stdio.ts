@@ -1,5 +1,6 @@
 import { serveStdio as serveOnTransport } from "@modelcontextprotocol/server/stdio";
 import { isJsonObject, type JsonObject } from "../../lib/json.ts";
+import { showsApps } from "../../model/app.ts";
 import type { Principal } from "../../model/principal.ts";
 import { abilitiesOf } from "./abilities.ts";
 import { Calls } from "./calls.ts";
@@ -39,6 +40,7 @@ export async function serveStdio(
     const { method, params } = message;
     if (method === "initialize" && isJsonObject(params)) {
       session.abilities = abilitiesOf(params.capabilities);
+      session.showsApps = showsApps(params.capabilities);
       session.clientName = clientNameIn(params.clientInfo);
     }
     if (method === "notifications/initialized") session.stream = { send: (notice) => transport.send(notice), end() {} };

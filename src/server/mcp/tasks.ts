@@ -62,7 +62,7 @@ export class Tasks implements TaskStore {
     }
     const result = toolResult(polled);
     const tool = this.#parts.registry.catalogueFor(this.#peer.caller.personId).find(work.tool);
-    if (outcome.ok && tool?.output && !info.select)
+    if (outcome.ok && (tool?.output || tool?.traits.app?.hasApp) && !info.select)
       result.structuredContent = this.#structuredContent(polled.result, outcome, tool);
     return { ...taskOf(work), status: "completed", result };
   }

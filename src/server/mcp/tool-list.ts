@@ -1,9 +1,9 @@
 import type { Tool as ListedTool } from "@modelcontextprotocol/server";
 import { cutResultKey } from "../../features/catalogue/results/cap.ts";
-import type { Principal } from "../../model/principal.ts";
+import type { JsonObject } from "../../lib/json.ts";
 import type { JsonSchema } from "../../model/schema/types.ts";
 import type { Tool } from "../../model/tool.ts";
-import type { Listing } from "../../policy/listing.ts";
+import type { View } from "../../policy/view.ts";
 import type { McpParts } from "./parts.ts";
 
 /** A list depends on its caller. A client that hears no notices is at most this stale. */
@@ -18,26 +18,32 @@ export interface ToolList {
   readonly json: Buffer;
 }
 
-const lists = { legacy: new WeakMap<Listing, ToolList>(), modern: new WeakMap<Listing, ToolList>() };
+/** A tool under one name. `meta` replaces its own `_meta`. */
+export interface Entry {
+  readonly tool: Tool;
+  readonly name: string;
+  readonly meta?: JsonObject;
+}
+
+const lists = { legacy: new WeakMap<object, ToolList>(), modern: new WeakMap<object, ToolList>() };
 
 export function spellingOf({ settings }: McpParts): Spelling {
   return settings().mcpProvider.toolNames === "dotted" ? "name" : "portableName";
 }
 
-/** What `tools/list` gives a caller. It is made once for all who share a view. */
-export function toolList(parts: McpParts, caller: Principal, isModern: boolean): ToolList {
-  const listing = parts.pipeline.listing(parts.pipeline.view(caller, "mcp"));
+/** What `tools/list` gives: the view's listing, or the entries for a host of apps. It is made once for all who share a view. */
+export function toolList(parts: McpParts, view: View, isModern: boolean, forHost?: readonly Entry[]): ToolList {
+  const listing = parts.pipeline.listing(view);
   const spelling = spellingOf(parts);
   // Only the 2025 revisions mark the tools that can run as tasks. Without any, both eras share a list.
-  const marksTasks = !isModern && listing.tools.some(({ traits }) => traits.mayBeTask);
+  const marksTasks = !isModern && (forHost !== undefined || listing.tools.some(({ traits }) => traits.mayBeTask));
   const cache = marksTasks ? lists.legacy : lists.modern;
-  const known = cache.get(listing);
+  const known = cache.get(forHost ?? listing);
   if (known?.spelling === spelling) return known;
-  const json = parts.secrets.scrubJson(
-    JSON.stringify(listing.tools.map((tool) => entryOf(tool, spelling, marksTasks))),
-  );
+  const entries = forHost ?? listing.tools.map((tool) => ({ tool, name: tool[spelling] }));
+  const json = parts.secrets.scrubJson(JSON.stringify(entries.map((entry) => listed(entry, marksTasks))));
   const list = { spelling, tools: JSON.parse(json), json: Buffer.from(json) };
-  cache.set(listing, list);
+  cache.set(forHost ?? listing, list);
   return list;
 }
 
@@ -72,8 +78,7 @@ function withoutValueRules({ type, title, description, properties }: JsonSchema)
   return { type, title, description, properties: Object.fromEntries(described) };
 }
 
-function entryOf(tool: Tool, spelling: Spelling, marksTasks: boolean): object {
-  const name = tool[spelling];
+function listed({ tool, name, meta }: Entry, marksTasks: boolean): object {
   const output = tool.output?.advertised;
   return {
     name,
@@ -84,6 +89,7 @@ function entryOf(tool: Tool, spelling: Spelling, marksTasks: boolean): object {
     annotations: annotationsOf(tool),
     execution: marksTasks && tool.traits.mayBeTask ? { taskSupport: "optional" } : undefined,
     ...tool.traits.listing,
+    ...(meta && { _meta: meta }),
   };
 }
 

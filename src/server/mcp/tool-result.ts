@@ -29,6 +29,7 @@ export function toolResult({ result: ended, tool }: Ended): CallToolResult {
     else if (isJsonObject(structured)) result.structuredContent = structured;
   }
   if (output) result.structuredContent ??= {};
+  else if (tool?.traits.app?.hasApp && isJsonObject(structured)) result.structuredContent = structured;
   if (notes) result.content.push(...notes.map(textBlock));
   return result;
 }

@@ -14,8 +14,10 @@ import {
 } from "@modelcontextprotocol/client";
 import { TasksClientExtension } from "@modelcontextprotocol/client/ext/tasks";
 import type { JsonObject } from "../../lib/json.ts";
+import { appsCapability } from "../../model/app.ts";
 import type { InputRequest } from "../../model/client.ts";
 import { isToolError } from "../../model/errors.ts";
+import type { Invocation } from "../../model/invocation.ts";
 import { version } from "../../package.ts";
 import type { CallContext } from "../../pipeline/call.ts";
 import { Callers } from "./callers.ts";
@@ -34,7 +36,11 @@ export interface Relayed {
 }
 
 /** Omits roots: a shared server would apply one caller's folders to everyone. */
-const capabilities: ClientCapabilities = { elicitation: { form: {}, url: {} }, sampling: {} };
+const capabilities: ClientCapabilities = {
+  elicitation: { form: {}, url: {} },
+  sampling: {},
+  extensions: appsCapability,
+};
 /** The pipeline enforces the timeout. */
 const noTimeout = 2 ** 31 - 1;
 
@@ -103,7 +109,7 @@ export class Connection {
       toolDefinition: tool,
     };
     // A 2026 server asks for input per request, so it gets this caller's capabilities.
-    const envelope = this.isModern && { [CLIENT_CAPABILITIES_META_KEY]: client?.capabilities ?? {} };
+    const envelope = this.isModern && { [CLIENT_CAPABILITIES_META_KEY]: capabilitiesFor(call.invocation) };
     const sent = envelope ? { ...params, _meta: { ...params._meta, ...envelope } } : params;
     const plain = (): Promise<JsonObject> => {
       if (!tool) return this.client.request({ method, params: sent }, options);
@@ -168,6 +174,12 @@ export class Connection {
       return ctx.ask({ method, params: params?._meta ? { ...params, _meta: passedMeta(params._meta) } : params });
     throw new Error("Nobody was asked, as it is not certain which caller this request is for. Call again later.");
   }
+}
+
+/** A server may have its apps only for a client that shows them, and it listed them to one. */
+function capabilitiesFor({ client, tool: { traits } }: Invocation): JsonObject {
+  const declared = client?.capabilities ?? {};
+  return traits.app || traits.page ? { ...declared, extensions: appsCapability } : declared;
 }
 
 /** Best effort: a server that is down must not delay closing. */

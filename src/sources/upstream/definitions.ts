@@ -1,13 +1,16 @@
 import { type Tool, UriTemplate } from "@modelcontextprotocol/client";
 import { messageOf } from "../../lib/errors.ts";
 import { isJsonObject, type JsonObject } from "../../lib/json.ts";
+import type { PageTraits } from "../../model/app.ts";
 import { type ContentBlock, content, type ResourceContents } from "../../model/content.ts";
 import { type Hints, sourceTool, type ToolTraits } from "../../model/definition.ts";
+import { ToolError } from "../../model/errors.ts";
 import { type PromptMessage, prompt } from "../../model/prompt.ts";
 import { type Completer, resource } from "../../model/resource.ts";
 import type { Definition } from "../../model/source.ts";
 import type { CallContext } from "../../pipeline/call.ts";
-import { namespaced, plainName, type Relink, relinker, uriPrefix } from "./names.ts";
+import { appsIn, appTraitsOf, appUrisOf, withOurAppUris } from "./apps.ts";
+import { namespaced, ourUri, plainName, type Relink, relinker, theirUri } from "./names.ts";
 import type { ListedPrompt, ListedResource, ListedTool, Offering } from "./offering.ts";
 import type { Relay } from "./relay.ts";
 import { resultValue } from "./results.ts";
@@ -26,6 +29,8 @@ interface BuildContext extends Backend {
   upstream: Upstream;
   relink: Relink;
   completes: boolean;
+  /** The server's apps, by its own URIs. */
+  pages: ReadonlyMap<string, PageTraits>;
 }
 
 const hints: readonly (keyof Hints)[] = ["destructiveHint", "idempotentHint", "openWorldHint"];
@@ -37,7 +42,16 @@ export function definitionsOf(
   blocked: ReadonlyMap<string, string>,
   backend: Backend,
 ): { definitions: Definition[]; leftOut: string[]; omitted: string[] } {
-  const context = { ...backend, upstream, relink: relinker(upstream.name, offering), completes: offering.completes };
+  const served = offering.tools.map(({ name }) => name);
+  const others = [...offering.filtered.map(({ name }) => name), ...offering.malformed];
+  const servedName = namespaced(upstream.name, served);
+  const apps = appsIn(offering);
+  const ownNames = [...served, ...others];
+  const pages = new Map([...apps.keys()].map((uri) => [uri, { usedBy: [] as string[], ownNames }]));
+  for (const tool of offering.tools)
+    for (const uri of appUrisOf(tool)) pages.get(uri)?.usedBy.push(servedName(tool.name));
+  const { completes, resources, templates } = offering;
+  const context = { ...backend, upstream, relink: relinker(upstream.name, offering), completes, pages };
   const leftOut: string[] = [];
   function each<Item extends { name: string }>(
     items: readonly Item[],
@@ -58,12 +72,10 @@ export function definitionsOf(
   }
   const definitions = [
     ...each(offering.tools, (tool, name) => toolFor(tool, name, context, blocked.get(tool.name))),
-    ...each([...offering.resources, ...offering.templates], resourceFor),
+    ...each([...apps.values(), ...resources.filter(({ uri }) => !apps.has(uri)), ...templates], resourceFor),
     ...each(offering.prompts, promptFor),
   ];
-  const served = offering.tools.map(({ name }) => name);
-  const others = [...offering.filtered.map(({ name }) => name), ...offering.malformed];
-  const names = [...served.map(namespaced(upstream.name, served)), ...others.map(namespaced(upstream.name, others))];
+  const names = [...served.map(servedName), ...others.map(namespaced(upstream.name, others))];
   const callable = new Set(definitions.filter(({ traits }) => !traits?.holdReason).map(({ name }) => name));
   return { definitions, leftOut, omitted: names.filter((name) => !callable.has(name)) };
 }
@@ -73,6 +85,7 @@ function toolFor(listed: ListedTool, name: string, context: BuildContext, blockR
   const { trustAnnotations, timeoutSeconds } = upstream.settings;
   const { inputSchema = { type: "object" }, annotations = {} } = listed;
   const trusted = trustAnnotations ? annotations : {};
+  const app = appTraitsOf(listed, context.pages.size > 0);
   const mayBeTask = listed.execution?.taskSupport === "required" || listed.execution?.taskSupport === "optional";
   // Without its output schema, which the caller's own client checks.
   const tool = { name: listed.name, inputSchema, execution: mayBeTask ? listed.execution : undefined } as Tool;
@@ -94,35 +107,45 @@ function toolFor(listed: ListedTool, name: string, context: BuildContext, blockR
       async run(args, ctx: CallContext) {
         const params = { name: listed.name, arguments: args };
         const result = await relay({ method: "tools/call", params, tool }, ctx);
+        if (app && isJsonObject(result._meta)) result._meta = withOurAppUris(result._meta, upstream.name);
         // A tool may link to a resource that it has just made.
         const hasLinks = (result.content as ContentBlock[] | undefined)?.some(({ type }) => type === "resource_link");
         const newest = hasLinks ? await latest(ctx) : undefined;
         return resultValue(result, newest ? relinker(upstream.name, newest) : relink, upstream.secrets, ctx);
       },
     },
-    { ...traitsOf(listed, upstream), mayBeTask, ...lost, ...(blockReason && { holdReason: `${name} ${blockReason}` }) },
+    {
+      ...traitsOf(listed, upstream),
+      app,
+      mayBeTask,
+      ...lost,
+      ...(blockReason && { holdReason: `${name} ${blockReason}` }),
+    },
   );
 }
 
 function resourceFor(listed: ListedResource, name: string, context: BuildContext): Definition {
-  const { upstream, relay, watch } = context;
+  const { upstream, relay, watch, pages } = context;
   const { uri, title, description, mimeType } = listed;
-  const prefix = uriPrefix(upstream.name);
+  const page = pages.get(uri);
   const definition = resource({
     ...{ name, title, description, mimeType, ...guardsOf(upstream) },
-    uri: prefix + uri,
+    // An app is guarded by its tools, whose tier an override may have lowered.
+    ...(page && { write: false }),
+    uri: ourUri(upstream.name, uri),
     complete: completersOf(new UriTemplate(uri).variableNames, { type: "ref/resource", uri }, context),
     async read(variables, ctx: CallContext) {
-      const theirs = variables.uri?.slice(prefix.length) ?? uri;
+      const theirs = variables.uri ? theirUri(upstream.name, variables.uri) : uri;
+      if (!page && pages.has(theirs)) throw new ToolError("NOT_FOUND", "An app is not read through a template.");
       const { contents } = await relay({ method: "resources/read", params: { uri: theirs } }, ctx);
       watch(theirs, ctx);
       const blocks = (contents as ResourceContents[]).map(
-        (part): ContentBlock => ({ type: "resource", resource: { ...part, uri: prefix + part.uri } }),
+        (part): ContentBlock => ({ type: "resource", resource: { ...part, uri: ourUri(upstream.name, part.uri) } }),
       );
       return { ...content(), blocks };
     },
   });
-  return { ...definition, traits: traitsOf(listed, upstream) };
+  return { ...definition, traits: { ...traitsOf(listed, upstream), page } };
 }
 
 function promptFor(listed: ListedPrompt, name: string, context: BuildContext): Definition {
@@ -169,6 +192,6 @@ function guardsOf({ settings }: Upstream): { write: boolean; timeoutSeconds?: nu
   return { write: !settings.trustAnnotations, timeoutSeconds: settings.timeoutSeconds };
 }
 
-function traitsOf({ icons, _meta }: Pick<ListedTool, "icons" | "_meta">, { target }: Upstream): ToolTraits {
-  return { target, listing: { ...(icons && { icons }), ...(_meta && { _meta }) } };
+function traitsOf({ icons, _meta }: Pick<ListedTool, "icons" | "_meta">, { name, target }: Upstream): ToolTraits {
+  return { target, listing: { ...(icons && { icons }), ...(_meta && { _meta: withOurAppUris(_meta, name) }) } };
 }

@@ -4,6 +4,7 @@ import { portableName } from "../../registry/names.ts";
 import type { Offering } from "./offering.ts";
 
 const maxNameLength = 128;
+const appScheme = "ui://";
 
 /** Maps a server's names to `<server>.<name>`, replacing illegal characters. */
 export function namespaced(server: string, names: readonly string[]): (name: string) => string {
@@ -26,9 +27,15 @@ export function plainName(server: string, name: string): string {
   return `${server}.${name.replace(/[^\w.-]/g, "_")}`;
 }
 
-/** Resource URIs are prefixed, since two servers may use the same one. */
-export function uriPrefix(server: string): string {
-  return `mcp://${server}/`;
+/** The URI at which the gateway serves a resource. Two servers may use the same one, and a host shows only `ui://` as an app. */
+export function ourUri(server: string, uri: string): string {
+  return uri.startsWith(appScheme) ? `${appScheme}${server}/${uri.slice(appScheme.length)}` : `mcp://${server}/${uri}`;
+}
+
+/** The reverse of `ourUri`. */
+export function theirUri(server: string, uri: string): string {
+  const rest = uri.slice(uri.indexOf("//") + `//${server}/`.length);
+  return uri.startsWith(appScheme) ? appScheme + rest : rest;
 }
 
 export type Relink = (block: ContentBlock) => ContentBlock;
@@ -36,9 +43,9 @@ export type Relink = (block: ContentBlock) => ContentBlock;
 /** Adds the prefix to links to the server's own resources. */
 export function relinker(server: string, { resources, templates }: Offering): Relink {
   const fixed = new Set(resources.map(({ uri }) => uri));
-  const stems = templates.map(({ uri }) => uri.split("{", 1)[0] ?? "");
+  const stems = [appScheme, ...templates.map(({ uri }) => uri.split("{", 1)[0] ?? "")];
   const ours = (uri: string): string =>
-    fixed.has(uri) || stems.some((stem) => uri.startsWith(stem)) ? uriPrefix(server) + uri : uri;
+    fixed.has(uri) || stems.some((stem) => uri.startsWith(stem)) ? ourUri(server, uri) : uri;
   return (block) => {
     if (block.type === "resource_link") return { ...block, uri: ours(block.uri) };
     if (block.type === "resource") return { ...block, resource: { ...block.resource, uri: ours(block.resource.uri) } };

@@ -3,6 +3,7 @@ import { randomId } from "../../lib/ids.ts";
 import { canonicalJson, type JsonObject } from "../../lib/json.ts";
 import type { Store } from "../../store/store.ts";
 import type { UpstreamTables } from "../../store/tables/upstreams.ts";
+import { pinnedAppOf } from "./apps.ts";
 import type { ListedTool, Offering } from "./offering.ts";
 import { topicOf } from "./upstream.ts";
 
@@ -148,10 +149,13 @@ function stateOf(row: Row | undefined): State | undefined {
 
 export function pinnedFormOf(tools: readonly ListedTool[]): Definitions {
   return new Map(
-    tools.map(({ name, title, description, inputSchema, outputSchema, annotations }) => [
-      name,
-      canonicalJson({ title, description, inputSchema, outputSchema, annotations }),
-    ]),
+    tools.map((tool) => {
+      const { name, title, description, inputSchema, outputSchema, annotations } = tool;
+      return [
+        name,
+        canonicalJson({ title, description, inputSchema, outputSchema, annotations, app: pinnedAppOf(tool) }),
+      ];
+    }),
   );
 }
 

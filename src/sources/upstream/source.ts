@@ -6,7 +6,7 @@ import type { Connection } from "./connection.ts";
 import { definitionsOf } from "./definitions.ts";
 import { reasonOf } from "./errors.ts";
 import { announceHeld, healthMessageOf, holdReasons, isPinned, warningsOf } from "./held.ts";
-import { uriPrefix } from "./names.ts";
+import { ourUri } from "./names.ts";
 import { Notices } from "./notices.ts";
 import { type Offering, readOffering, unmatchedExclude } from "./offering.ts";
 import { Pins } from "./pins.ts";
@@ -44,7 +44,7 @@ export class UpstreamSource implements Source {
     this.#upstream = upstream;
     this.#notices = new Notices({
       listChanged: () => this.#relister.soon(),
-      resourceUpdated: (uri) => this.#events?.resourceUpdated(uriPrefix(this.name) + uri),
+      resourceUpdated: (uri) => this.#events?.resourceUpdated(ourUri(this.name, uri)),
     });
     this.#supervisor = new Supervisor(upstream, async (connection) => {
       await this.#notices.follow(connection);

@@ -103,7 +103,7 @@ export class ServerTasks {
     const declared = meta[CLIENT_CAPABILITIES_META_KEY];
     const capabilities = { ...declared, extensions: { ...declared?.extensions, [TASKS_EXTENSION_ID]: {} } };
     const sent = { ...params, _meta: { ...meta, [CLIENT_CAPABILITIES_META_KEY]: capabilities } };
-    const reply = await this.#extension.callTool(sent as CallToolRequest["params"], options);
+    const reply = await this.#extension.callTool(sent as CallToolRequest["params"], this.#untilCreated(options, ctx));
     if (reply.kind === "result") return reply.result;
     return this.#follow(reply.task.taskId, ctx, () => this.#poll(reply.task.taskId, ctx));
   }

@@ -82,8 +82,8 @@ function defaultSelectOf({ tool }: Invocation, { info: { relayedFrom = tool } }:
 
 /** Whether an MCP client gets structured content beside the text. A task's result comes from a status tool. */
 function sendsStructured({ tool, entry, run }: Invocation, { info: { relayedFrom = tool } }: Result): boolean {
-  const { output } = tool.traits.role === "status" ? relayedFrom : tool;
-  return output !== undefined && entry === "mcp" && !run;
+  const { output, traits } = tool.traits.role === "status" ? relayedFrom : tool;
+  return (output !== undefined || traits.app?.hasApp === true) && entry === "mcp" && !run;
 }
 
 function replace({ value, notes = [] }: Succeeded, { data, note }: SmallView): Succeeded {

@@ -1,9 +1,11 @@
 import { z } from "zod";
 import type { JsonObject } from "../../../lib/json.ts";
+import { isForModels } from "../../../model/app.ts";
 import { sourceTool, type ToolDefinition } from "../../../model/definition.ts";
 import { ToolError } from "../../../model/errors.ts";
 import type { Tool } from "../../../model/tool.ts";
 import type { CallContext } from "../../../pipeline/call.ts";
+import { appOnlyRefusal } from "../../../policy/apps.ts";
 
 export const describeTool: ToolDefinition = sourceTool(
   {
@@ -14,7 +16,7 @@ export const describeTool: ToolDefinition = sourceTool(
       const { view } = ctx.running;
       const tool = view.catalogue.find(name);
       if (!tool) throw new ToolError("NOT_FOUND", view.unknown(name));
-      const refusal = view.refusal(tool);
+      const refusal = view.refusal(tool) ?? (isForModels(tool) ? undefined : `${tool.name} ${appOnlyRefusal}`);
       if (refusal) throw new ToolError("FORBIDDEN", refusal);
       return descriptionOf(tool);
     },

@@ -6,6 +6,7 @@ import {
 } from "@modelcontextprotocol/server";
 import type { JsonObject } from "../../../lib/json.ts";
 import { listingError, type Tool } from "../../../model/tool.ts";
+import { appsFor } from "../apps.ts";
 import type { Calls } from "../calls.ts";
 import type { Exchange, Peer } from "../exchange.ts";
 import type { McpParts } from "../parts.ts";
@@ -34,14 +35,23 @@ export class DirectPath {
   /** Returns `undefined`, with the response untouched, if the SDK must handle the request. */
   answer(request: PlainRequest, peer: Peer, response: ServerResponse): Promise<void> | undefined {
     if (request.name === undefined) return this.#list(request, peer, response);
-    const tool = this.#parts.pipeline.view(peer.caller, "mcp").catalogue.find(request.name);
+    const view = this.#parts.pipeline.view(peer.caller, "mcp");
+    const tool = view.catalogue.find(request.name);
     if (!tool || (request.isModern && this.#mirrorsArguments(tool))) return undefined;
-    return this.#call(request, tool, new DirectExchange(request, peer, response));
+    const exchange = new DirectExchange(request, peer, response);
+    return appsFor(this.#parts, view, exchange) ? undefined : this.#call(request, tool, exchange);
   }
 
-  async #list({ id, isModern }: PlainRequest, { caller }: Peer, response: ServerResponse): Promise<void> {
+  async #list({ id, isModern, meta }: PlainRequest, peer: Peer, response: ServerResponse): Promise<void> {
+    const { caller } = peer;
     await this.#parts.registry.load(caller.personId);
-    const { json } = toolList(this.#parts, caller, isModern);
+    const view = this.#parts.pipeline.view(caller, "mcp");
+    const { json } = toolList(
+      this.#parts,
+      view,
+      isModern,
+      appsFor(this.#parts, view, { peer, isModern, meta })?.entries,
+    );
     const head = `{"jsonrpc":"2.0","id":${JSON.stringify(id)},"result":{"tools":`;
     const tail = isModern ? `,${JSON.stringify(listCaching).slice(1, -1)},${this.#completion}}}` : "}}";
     const length = Buffer.byteLength(head + tail) + json.length;

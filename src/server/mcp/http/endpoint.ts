@@ -18,7 +18,7 @@ import { DirectPath } from "./direct-path.ts";
 import { addressOfPeer, header, hostOf, infoOf, readMessage, sendJson, sendWeb } from "./node.ts";
 import { plainRequest } from "./plain.ts";
 import { type HttpPeer, refused, SdkPath } from "./sdk-path.ts";
-import { newSessions, sessionHeader } from "./sessions.ts";
+import { appsSessionPrefix, newSessions, sessionHeader } from "./sessions.ts";
 
 /** Serves MCP over Streamable HTTP, at any path. It authenticates a request before reading its body. */
 export class Endpoint {
@@ -150,7 +150,8 @@ export class Endpoint {
     accept?: string | null,
   ): HttpPeer {
     const session = sessionId ? this.#sessions.get(caller, sessionId) : undefined;
-    return { caller, http: info, address, session, isJsonOnly: !acceptsEvents(accept) };
+    const showsApps = sessionId?.startsWith(appsSessionPrefix);
+    return { caller, http: info, address, session, showsApps, isJsonOnly: !acceptsEvents(accept) };
   }
 
   #turnedAway(host: string | undefined, origin: string | undefined): Refusal | undefined {

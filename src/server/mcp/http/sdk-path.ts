@@ -6,6 +6,7 @@ import {
 } from "@modelcontextprotocol/server";
 import { randomId } from "../../../lib/ids.ts";
 import { isJsonObject } from "../../../lib/json.ts";
+import { showsApps } from "../../../model/app.ts";
 import { abilitiesOf } from "../abilities.ts";
 import type { Calls } from "../calls.ts";
 import { clientNameIn, type Peer } from "../exchange.ts";
@@ -19,7 +20,7 @@ import { acceptsEvents, acceptsJson } from "./accept.ts";
 import { asJsonAnswer, noticeStream } from "./events.ts";
 import { OpenStreams } from "./open-streams.ts";
 import { PersonalBus } from "./personal-bus.ts";
-import { maxSessionIdLength, maxSessions, type Sessions, sessionHeader } from "./sessions.ts";
+import { appsSessionPrefix, maxSessionIdLength, maxSessions, type Sessions, sessionHeader } from "./sessions.ts";
 
 export type HttpPeer = Peer & Required<Pick<Peer, "http">>;
 
@@ -109,7 +110,7 @@ export class SdkPath {
     if (isListen) response = this.#streams.track(caller, response);
     else if (peer.isJsonOnly) response = await asJsonAnswer(response, Array.isArray(parsedBody));
     if (response.ok && message.method === "initialize" && isInitializeRequest(message)) {
-      const id = randomId("ses", 16);
+      const id = randomId(showsApps(message.params.capabilities) ? appsSessionPrefix : "ses", 16);
       const opened = this.#open(peer, id);
       opened.abilities = abilitiesOf(message.params.capabilities);
       opened.clientName = clientNameIn(message.params.clientInfo);

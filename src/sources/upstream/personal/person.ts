@@ -10,7 +10,7 @@ import type { CallContext } from "../../../pipeline/call.ts";
 import { backoffMs } from "../backoff.ts";
 import type { Connection, Relayed } from "../connection.ts";
 import { failureOf, reasonOf, Unreachable } from "../errors.ts";
-import { uriPrefix } from "../names.ts";
+import { ourUri } from "../names.ts";
 import { Notices } from "../notices.ts";
 import { type Offering, readOffering } from "../offering.ts";
 import { type Relay, relayThrough } from "../relay.ts";
@@ -76,7 +76,7 @@ export class Person {
     );
     this.notices = new Notices({
       listChanged: () => this.relister.soon(),
-      resourceUpdated: (uri) => events.resourceUpdated(uriPrefix(name) + uri, id),
+      resourceUpdated: (uri) => events.resourceUpdated(ourUri(name, uri), id),
     });
     this.#stops = [
       accounts.watch(id, () => void this.#followAccount()),
