@@ -11,7 +11,7 @@ import { reachOf, reachWithin } from "../policy/reach.ts";
 import { type View, viewOf } from "../policy/view.ts";
 import type { Registry } from "../registry/registry.ts";
 import { type CallServices, RunningCall, type Stage } from "./call.ts";
-import { invocationOf, toolNamed } from "./invocation.ts";
+import { invocationOf, resolvedIn } from "./invocation.ts";
 import { PreviewCall } from "./preview.ts";
 import type { ServiceContainer } from "./services.ts";
 import { type Middleware, middleware } from "./stages/middleware.ts";
@@ -196,9 +196,9 @@ export class Pipeline {
 
   #resolveAgain(call: RunningCall): Invocation {
     const { invocation, view } = call;
-    const { caller, tool } = invocation;
+    const { caller } = invocation;
     call.view = viewOf(this.#parts.registry.catalogueFor(caller.personId), view.reach, caller);
-    return { ...invocation, tool: toolNamed(tool.name, call.view) };
+    return resolvedIn(call.view, invocation, this.#parts.settings());
   }
 
   #pass(call: RunningCall, invocation: Invocation, stages: readonly Stage[], index: number): Promise<Result> {

@@ -72,7 +72,7 @@ export async function checkCall(trial: TrialCall, catalogue: Catalogue, settings
 /** Validates as the pipeline does. */
 export function checkArguments(tool: Tool, args: JsonObject, { limits }: Settings): ReturnType<Tool["input"]["check"]> {
   const isStrict = tool.writes || tool.hitlMode !== "none";
-  return inEnvScope(tool.origin.env, () => tool.input.check(args, { isStrict, limits }));
+  return inEnvScope(tool.origin.env, () => tool.input.check(tool.input.restore(args, limits), { isStrict, limits }));
 }
 
 function callerOf({ roles: given = [], tier, email, groups = [] }: TrialCall, settings: Settings): Principal {
