@@ -16,26 +16,32 @@ export class ClientCredentials implements CredentialProvider {
   readonly #settings: OAuthSettings;
   readonly #egress: Egress;
   readonly #secrets: Secrets;
+  readonly #owner: string;
   #current?: { token: string; until: number };
   #pending?: Promise<string>;
   /** The current token, and the one before it, which a reply in flight may still quote. */
   readonly #recent: string[] = [];
 
-  constructor(settings: OAuthSettings, egress: Egress, secrets: Secrets) {
+  /** `owner` is what a failure calls the server that the tokens are for. */
+  constructor(settings: OAuthSettings, egress: Egress, secrets: Secrets, owner: string = "the API") {
+    this.#owner = owner;
     this.#settings = settings;
     this.#egress = egress;
     this.#secrets = secrets;
   }
 
   async get(): Promise<Credential> {
-    const token = await this.#token();
-    const refused = async (): Promise<void> => {
-      if (this.#current?.token === token) this.#current = undefined;
-    };
+    const token = await this.token();
+    const refused = async (): Promise<void> => this.forget(token);
     return { headers: new Headers({ authorization: `Bearer ${token}` }), refused };
   }
 
-  async #token(): Promise<string> {
+  /** Drops a token that the server refused. */
+  forget(token: string): void {
+    if (this.#current?.token === token) this.#current = undefined;
+  }
+
+  async token(): Promise<string> {
     if (this.#current && this.#current.until > performance.now()) return this.#current.token;
     this.#pending ??= this.#request().finally(() => {
       this.#pending = undefined;
@@ -60,14 +66,17 @@ export class ClientCredentials implements CredentialProvider {
         ...params,
       }),
     }).catch((error: unknown) => {
-      throw isToolError(error) ? error : noToken("cannot be reached");
+      throw isToolError(error) ? error : noToken(this.#owner, "cannot be reached");
     });
     const answer: JsonObject = Object(await response.json().catch(() => undefined));
     const [token = "", error] = [answer.access_token, answer.error].map((field) =>
       typeof field === "string" || typeof field === "number" ? String(field) : "",
     );
     if (!response.ok || !/^[ -~]+$/.test(token))
-      throw noToken(`answered HTTP ${response.status} with ${error?.slice(0, 100).toWellFormed() || "no token"}`);
+      throw noToken(
+        this.#owner,
+        `answered HTTP ${response.status} with ${error?.slice(0, 100).toWellFormed() || "no token"}`,
+      );
     const seconds = Number(answer.expires_in) > 0 ? Number(answer.expires_in) : 300;
     this.#current = { token, until: performance.now() + 1000 * (seconds - Math.min(30, seconds / 2)) };
     this.#recent.push(token);
@@ -77,6 +86,6 @@ export class ClientCredentials implements CredentialProvider {
   }
 }
 
-function noToken(what: string): ToolError {
-  return new ToolError("UPSTREAM_ERROR", `The request was not sent: the API's token endpoint ${what}.`);
+function noToken(owner: string, what: string): ToolError {
+  return new ToolError("UPSTREAM_ERROR", `The request was not sent: ${owner}'s token endpoint ${what}.`);
 }

@@ -105,7 +105,7 @@ function wire(project: Project, options: GatewayOptions): Host {
     egress,
     accounts,
     documents: new Set<LocalDocument>(),
-    builtins: builtinHost(project, { hasService, privatePaths: paths }, shutdown),
+    builtins: builtinHost(project, { egress, hasService, privatePaths: paths }, shutdown),
     noticeChannels: (): string[] => channelsOf(settings(), store).map(({ key }) => key),
   });
   const sources = new SourceManager(sourceHost, registry, () => pipeline.settled());

@@ -1,4 +1,6 @@
 import { describe, expect, test } from "vitest";
+import { publicServices } from "../../src/config/sections/web.ts";
+import { userAgentFor } from "../../src/sources/builtins/shared/http/user-agent.ts";
 import { startGateway } from "../support/gateway.ts";
 import { json, redirect, reply, sent, site } from "./web-support.ts";
 
@@ -42,6 +44,18 @@ describe("web_search", () => {
     expect((await ask(query, silent)).notes).toEqual([expect.stringContaining("bing: timeout")]);
     expect((await ask(query, reply("Forbidden", "text/html", 403))).result.message).toContain("search.formats");
     expect((await ask(query, reply("<form>"))).result.code).toBe("UPSTREAM_ERROR");
+  });
+
+  test("sends the headers that SearXNG's limiter checks, and says how to pass its hourly limit", async () => {
+    const { ask } = await searxng();
+    const { result, request } = await ask({ query: "a" }, reply("Too Many Requests", "text/html", 429));
+    expect(request.headers).toMatchObject({
+      accept: expect.stringContaining("text/html"),
+      "accept-encoding": expect.stringContaining("gzip"),
+      "accept-language": expect.stringMatching(/\S/),
+      "user-agent": expect.stringMatching(/^Toolkeep/),
+    });
+    expect(result).toMatchObject({ code: "RATE_LIMITED", message: expect.stringContaining("pass_ip") });
   });
 
   test("asks Brave, whose pages count from 0", async () => {
@@ -101,6 +115,27 @@ describe("wikipedia_search", () => {
   const wikipedia = () =>
     setUp("wikipedia_search", "/de/api.php", (url) => ({ web: { wikipediaUrl: `${url}/{language}/api.php` } }));
   const query = { query: "brot", language: "de" };
+
+  test("gives Wikipedia the contact, and asks for one when it is refused without", async () => {
+    const refusal = reply("Please set a user-agent", "text/plain", 403);
+    expect((await (await wikipedia()).ask(query, refusal)).result.message).toContain("web.contact");
+    const { ask } = await setUp("wikipedia_search", "/api.php", (url) => ({
+      web: { wikipediaUrl: `${url}/api.php`, contact: "ops@example.com" },
+    }));
+    const { result, request } = await ask(query, refusal);
+    expect(request.headers["user-agent"]).toMatch(/^Toolkeep\/[\d.]+ \(ops@example\.com\)$/);
+    expect(result.message).not.toContain("web.contact");
+  });
+
+  test.each([
+    ["https://de.wikipedia.org/wiki/Brot", "Acme/2 (ops@example.com)"],
+    ["https://www.wikidata.org/", "Acme/2 (ops@example.com)"],
+    ["https://wikipedia.org.example.com/", "Acme/2"],
+    ["https://notwikipedia.org/", "Acme/2"],
+  ])("the User-Agent for %s is %s", (url, expected) => {
+    const web = { userAgent: "Acme/2", contact: "ops@example.com", wikipediaUrl: publicServices.wikipedia };
+    expect(userAgentFor(web, new URL(url))).toBe(expected);
+  });
 
   test("gives articles, and how to get more", async () => {
     const { ask, url } = await wikipedia();

@@ -16,7 +16,18 @@ const webSearch = z.strictObject({
   apiKey: secret().optional().describe("Brave's subscription token."),
 });
 
-const smtp = z.strictObject({
+const smtpOauth = z.strictObject({
+  tokenUrl: httpUrl().describe("The token endpoint."),
+  clientId: z.string().min(1).describe("The client's id."),
+  clientSecret: secret().describe("The client's secret."),
+  scopes: z
+    .array(z.string())
+    .default([])
+    .describe("The scopes to ask for. Microsoft 365 needs `https://outlook.office365.com/.default`."),
+  refreshToken: secret().optional().describe("Gets tokens for the user who granted it, not for the client itself."),
+});
+
+const smtpFields = z.strictObject({
   host: z.string().min(1).describe("The mail server."),
   port: z.int().min(1).max(65_535).default(587).describe("Its port."),
   security: z
@@ -25,11 +36,19 @@ const smtp = z.strictObject({
     .describe("Default: `tls` on port 465, `none` on loopback, and otherwise `starttls`."),
   user: z.string().optional().describe("The account to log in as."),
   password: secret().optional().describe("Its password."),
+  oauth: smtpOauth.optional().describe("Logs in with XOAUTH2 in place of a password, as Microsoft 365 requires."),
   from: z.string().includes("@", "must be an email address").describe("The sender of every message."),
   allowedRecipients: z
     .array(z.string().regex(/^[^@\s*]*@[^@\s*]+$/, "must be an address, or a domain such as @example.com"))
     .optional()
     .describe("Addresses, and domains as `@example.com`, that mail may go to. Default: any."),
+});
+
+const smtp = smtpFields.check(({ value, issues }) => {
+  const refuse = (key: string, message: string): number =>
+    issues.push({ code: "custom", input: value, path: [key], message });
+  if (value.oauth && !value.user) refuse("user", "is required with oauth: it is the mailbox that sends");
+  if (value.oauth && value.password) refuse("password", "cannot be used with oauth");
 });
 
 const webhook = z.strictObject({
@@ -42,10 +61,14 @@ const webhook = z.strictObject({
 export const webSections = {
   web: z
     .strictObject({
-      userAgent: z
+      userAgent: z.string().optional().describe("Sent by the web tools. Default: `Toolkeep/<version>`."),
+      contact: z
         .string()
+        .regex(/^(?=[!-'*-~]+$)(https?:\/\/.+|[^@]+@[^@]+)$/, "must be an email address or a URL")
         .optional()
-        .describe("Sent by the web tools. Wikipedia asks for a way to contact you in it."),
+        .describe(
+          "Your email address or URL, added to the User-Agent for Wikipedia, which limits or blocks clients without one.",
+        ),
       wikipediaUrl: httpUrl().default(publicServices.wikipedia).describe("A MediaWiki `api.php`."),
       arxivUrl: httpUrl().default(publicServices.arxiv).describe("The arXiv query API."),
       arxivIntervalSeconds: z.number().min(0).default(3).describe("The least time between two requests to arXiv."),

@@ -1,7 +1,8 @@
 import type { Config } from "../../config/load.ts";
 import type { Settings } from "../../config/settings.ts";
-import { outsideEgress } from "../../isolation/egress/egress.ts";
+import { type Egress, outsideEgress } from "../../isolation/egress/egress.ts";
 import type { Log } from "../../lib/log.ts";
+import type { Secrets } from "../../lib/secrets.ts";
 import type { Shutdown } from "../../lib/shutdown.ts";
 import type { ToolDefinition } from "../../model/definition.ts";
 import { ToolError } from "../../model/errors.ts";
@@ -14,6 +15,9 @@ export interface BuiltinHost {
   readonly settings: () => Settings;
   readonly store: Store;
   readonly log: Log;
+  readonly secrets: Secrets;
+  /** For requests that belong to no one call, such as that for a shared token. */
+  readonly egress: Egress;
   /** Whether the app or a module has given a service of this name. */
   hasService(name: string): boolean;
   /** Absolute paths that no tool may expose: config, `.env`, the store and its key, and all that we load. Some may not exist. */
@@ -24,7 +28,7 @@ export interface BuiltinHost {
 
 export function builtinHost(
   project: Project,
-  given: Pick<BuiltinHost, "hasService" | "privatePaths">,
+  given: Pick<BuiltinHost, "egress" | "hasService" | "privatePaths">,
   shutdown: Shutdown,
 ): BuiltinHost {
   const made = new Map<unknown, unknown>();

@@ -2,7 +2,7 @@ import type { z } from "zod";
 import { publicServices } from "../../../config/sections/web.ts";
 import type { ToolTraits } from "../../../model/definition.ts";
 import { ToolError } from "../../../model/errors.ts";
-import type { Download } from "../shared/http/download.ts";
+import { type Download, statusError } from "../shared/http/download.ts";
 
 /** Lets one tool reach the base URL that the operator gave it. A default URL gets no such trust. */
 export function reaching(baseUrl: () => string | undefined): ToolTraits {
@@ -29,4 +29,10 @@ export function replyAs<Shape>(shape: z.ZodType<Shape>, { url, bytes }: Download
   } catch (cause) {
     throw new ToolError("UPSTREAM_ERROR", `${new URL(url).host} did not answer as its API documents.`, { cause });
   }
+}
+
+/** The failure for a reply's status, with what the operator can do about it. */
+export function withAdvice(reply: Download, advice: string): ToolError {
+  const { code, message, facts } = statusError(reply);
+  return new ToolError(code, `${message.replace(/\.?$/, ".")} ${advice}`, facts);
 }

@@ -2,10 +2,10 @@ import { z } from "zod";
 import { sourceTool } from "../../../model/definition.ts";
 import { ToolError } from "../../../model/errors.ts";
 import type { Builtin } from "../host.ts";
-import { get } from "../shared/http/download.ts";
+import { download, expectSuccess } from "../shared/http/download.ts";
 import { noteRest, windowFields } from "./listing.ts";
 import { plainText } from "./markup.ts";
-import { endpoint, reaching, replyAs } from "./service.ts";
+import { endpoint, reaching, replyAs, withAdvice } from "./service.ts";
 
 const answer = z.union([
   z.object({ error: z.object({ code: z.string(), info: z.string() }) }),
@@ -32,7 +32,8 @@ const wikipediaSearch: Builtin = (host) =>
       }),
       annotations: { openWorldHint: true },
       async run({ query, language, limit, offset }, ctx) {
-        const api = endpoint(host.settings().web.wikipediaUrl.replace("{language}", language), "", {
+        const { web } = host.settings();
+        const api = endpoint(web.wikipediaUrl.replace("{language}", language), "", {
           action: "query",
           list: "search",
           srsearch: query,
@@ -42,7 +43,12 @@ const wikipediaSearch: Builtin = (host) =>
           format: "json",
           formatversion: 2,
         });
-        const reply = replyAs(answer, await get(host, ctx, api, "application/json"));
+        const fetched = await download(host, ctx, api, { headers: { accept: "application/json" } });
+        if ([403, 429].includes(fetched.status) && !web.contact) {
+          const advice = "Wikipedia limits clients that give no contact: set web.contact to an email address or a URL.";
+          return withAdvice(fetched, advice);
+        }
+        const reply = replyAs(answer, expectSuccess(fetched));
         if ("error" in reply) return refusal(reply.error);
         const { search, searchinfo } = reply.query;
         const items = await Promise.all(

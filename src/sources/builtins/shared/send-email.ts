@@ -27,7 +27,7 @@ const sendEmail: Builtin = (host) =>
       // Checked before the approval, so that nobody is asked about mail that cannot be sent.
       permissions: [(_ctx, mail) => Boolean(serverFor(host, mail))],
       run: ({ to, cc, subject, body, reply_to }, ctx) =>
-        deliver(serverFor(host, { to, cc }), { to, cc, subject, text: body, replyTo: reply_to }, ctx.signal),
+        deliver(host, serverFor(host, { to, cc }), { to, cc, subject, text: body, replyTo: reply_to }, ctx.signal),
     },
     { target: targetOf(host.settings().smtp) },
   );

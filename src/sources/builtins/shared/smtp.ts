@@ -2,6 +2,8 @@ import type { Settings } from "../../../config/settings.ts";
 import { messageOf } from "../../../lib/errors.ts";
 import { OwnSocket } from "../../../lib/own-sockets.ts";
 import { ToolError } from "../../../model/errors.ts";
+import type { BuiltinHost } from "../host.ts";
+import { smtpTokens } from "./smtp-oauth.ts";
 
 export type Smtp = NonNullable<Settings["smtp"]>;
 
@@ -13,8 +15,25 @@ export interface Mail {
   text: string;
 }
 
-/** Sends one message on a connection of its own, which ends with `signal`. */
-export async function deliver(smtp: Smtp, mail: Mail, signal: AbortSignal): Promise<object> {
+class LoginError extends ToolError {}
+
+/** Sends one message. A token may have been revoked, so a login that is refused is tried once more with a new one. */
+export async function deliver(host: BuiltinHost, smtp: Smtp, mail: Mail, signal: AbortSignal): Promise<object> {
+  if (!smtp.oauth) return send(smtp, mail, signal);
+  const tokens = smtpTokens(host, smtp.oauth);
+  for (let isLast = false; ; isLast = true) {
+    const token = await tokens.token();
+    try {
+      return await send(smtp, mail, signal, token);
+    } catch (error) {
+      if (error instanceof LoginError) tokens.forget(token);
+      if (isLast || !(error instanceof LoginError)) throw error;
+    }
+  }
+}
+
+/** Uses a connection of its own, which ends with `signal`. */
+async function send(smtp: Smtp, mail: Mail, signal: AbortSignal, accessToken?: string): Promise<object> {
   const { createTransport } = await import("nodemailer");
   signal.throwIfAborted();
   const { host, port, user, password, from, security = defaultSecurity(smtp) } = smtp;
@@ -28,7 +47,7 @@ export async function deliver(smtp: Smtp, mail: Mail, signal: AbortSignal): Prom
     secure: security === "tls",
     requireTLS: security === "starttls",
     ignoreTLS: security === "none",
-    auth: user ? { user, pass: password } : undefined,
+    auth: accessToken ? { type: "OAuth2", user, accessToken } : user ? { user, pass: password } : undefined,
     connectionTimeout: 10_000,
     greetingTimeout: 15_000,
   });
@@ -41,7 +60,7 @@ export async function deliver(smtp: Smtp, mail: Mail, signal: AbortSignal): Prom
     const { messageId, accepted, rejected } = await transport.sendMail({ ...mail, from });
     return { message_id: messageId, accepted, ...(rejected?.length ? { rejected } : {}) };
   } catch (error) {
-    throw failureOf(error, hasSentBody);
+    throw failureOf(error, smtp, hasSentBody);
   } finally {
     socket.destroy();
   }
@@ -52,10 +71,11 @@ function defaultSecurity({ host, port }: Smtp): Smtp["security"] {
   return /^(localhost|127(\.\d+){3}|::1)$/.test(host) ? "none" : "starttls";
 }
 
-function failureOf(error: unknown, hasSentBody: boolean): ToolError {
+function failureOf(error: unknown, { oauth }: Smtp, hasSentBody: boolean): ToolError {
   const { code, responseCode } = Object(error);
   const why = messageOf(error);
-  if (code === "EAUTH") return new ToolError("UPSTREAM_ERROR", `Check smtp.user and smtp.password. ${why}`);
+  if (code === "EAUTH")
+    return new LoginError("UPSTREAM_ERROR", `Check smtp.user and smtp.${oauth ? "oauth" : "password"}. ${why}`);
   if (code === "ETLS") return new ToolError("UPSTREAM_ERROR", `Check smtp.security. ${why}`);
   if (responseCode >= 500 && (code === "EENVELOPE" || code === "EMESSAGE")) {
     return new ToolError("INVALID_INPUT", `The mail server refused the message. ${why}`);

@@ -2,7 +2,7 @@ import { z } from "zod";
 import { ToolError } from "../../../../model/errors.ts";
 import { missingSetting } from "../../host.ts";
 import { download, expectSuccess } from "../../shared/http/download.ts";
-import { endpoint, replyAs } from "../service.ts";
+import { endpoint, replyAs, withAdvice } from "../service.ts";
 import type { Provider } from "./provider.ts";
 
 const text = z.string().nullish();
@@ -17,7 +17,18 @@ export const searxng: Provider = async (host, ctx, { url }, { query, page, recen
   // For `!!bang` queries it redirects to another site.
   const reply = await download(host, ctx, endpoint(url.replace(/\/search\/?$/, ""), "search", asked), {
     redirect: "manual",
+    // Its limiter refuses a request that lacks any of these. `format` still makes the answer JSON.
+    headers: {
+      accept: "application/json, text/html;q=0.9",
+      "accept-encoding": "gzip, deflate",
+      "accept-language": "*",
+    },
   });
+  if (reply.status === 429) {
+    const advice =
+      "SearXNG's limiter allows only a few JSON searches an hour. Add Toolkeep's address to botdetection.ip_lists.pass_ip in its limiter.toml.";
+    throw withAdvice(reply, advice);
+  }
   if (reply.status === 403) {
     throw new ToolError("UPSTREAM_ERROR", "SearXNG answered 403. Add json to search.formats in its settings.yml.");
   }

@@ -5,8 +5,8 @@ import { neverSent } from "../../../../lib/network-errors.ts";
 import type { ToolContext } from "../../../../model/context.ts";
 import { isToolError, ToolError } from "../../../../model/errors.ts";
 import { verdictOn } from "../../../../model/http-status.ts";
-import { version } from "../../../../package.ts";
 import type { BuiltinHost } from "../../host.ts";
+import { userAgentFor } from "./user-agent.ts";
 
 /** Any scheme passes, so that the egress guard is the one to refuse it. */
 export const urlField = z
@@ -48,7 +48,7 @@ export async function download(
 ): Promise<Download> {
   const sent = new Headers(init.headers);
   const url = moveUserinfo(address, sent);
-  if (!sent.has("user-agent")) sent.set("user-agent", host.settings().web.userAgent ?? `Toolkeep/${version}`);
+  if (!sent.has("user-agent")) sent.set("user-agent", userAgentFor(host.settings().web, url));
   const isWrite = init.method !== undefined;
   const failureOf = (error: unknown): ToolError => {
     if (isToolError(error)) return error;

@@ -1,0 +1,20 @@
+import { ClientCredentials } from "../../../credentials/client-credentials.ts";
+import type { BuiltinHost } from "../host.ts";
+import type { Smtp } from "./smtp.ts";
+
+type OAuth = NonNullable<Smtp["oauth"]>;
+
+const sources = new WeakMap<OAuth, ClientCredentials>();
+
+/** The access tokens for XOAUTH2. One is kept until it expires or the config changes. */
+export function smtpTokens({ egress, secrets }: BuiltinHost, oauth: OAuth): ClientCredentials {
+  const { refreshToken, ...client } = oauth;
+  const params: Record<string, string> = refreshToken
+    ? { grant_type: "refresh_token", refresh_token: refreshToken }
+    : {};
+  const source =
+    sources.get(oauth) ??
+    new ClientCredentials({ ...client, params, clientAuth: "body" }, egress, secrets, "the mail server");
+  sources.set(oauth, source);
+  return source;
+}
