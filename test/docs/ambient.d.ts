@@ -17,6 +17,7 @@ declare global {
   // A reader's own app.
   const app: import("express").Express;
   const expressApp: import("express").Express;
+  const appRouter: import("@trpc/server").AnyRouter;
   const honoApp: import("hono").Hono;
   const requireStaff: import("express").RequestHandler;
   const refundHandler: import("express").RequestHandler;

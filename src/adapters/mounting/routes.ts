@@ -9,6 +9,7 @@ import type { App } from "../../sources/routes/app.ts";
 import { appDestination, type MoreHeaders } from "../../sources/routes/destination.ts";
 import { routeSource } from "../../sources/routes/source.ts";
 import type { RouteRules } from "../../sources/routes/tools.ts";
+import { isTrpcRouter, type TrpcRouters, withProcedures } from "../../sources/routes/trpc/router.ts";
 
 export interface MountOptions extends RouteRules {
   /** Where the app serves MCP. Default `/mcp`. With `false` it does not, and `gateway.listen` may. */
@@ -21,6 +22,8 @@ export interface MountOptions extends RouteRules {
   /** The app's OpenAPI document, or a function that gives it, for the schemas and descriptions of its routes. */
   readonly openapi?: object | (() => object);
   readonly headers?: MoreHeaders;
+  /** tRPC routers, by the path at which the app serves each. Fastify's are found without it, unless it is `false`. */
+  readonly trpc?: TrpcRouters | false;
 }
 
 const fits =
@@ -38,6 +41,10 @@ const rules: Readonly<Record<keyof MountOptions, Rule>> = {
   refine: record,
   openapi: (value) => callable(value) && record(value),
   headers: callable,
+  trpc: fits(
+    z.union([z.record(z.string().startsWith("/"), z.custom(isTrpcRouter)), z.literal(false)]),
+    'tRPC 11 routers by their paths, as in { "/trpc": appRouter }, or false',
+  ),
 };
 
 /** How a framework adds the gateway's own routes. Both take every method, and so never become tools. */
@@ -61,7 +68,8 @@ export async function mountRoutes(app: App, gateway: Gateway, options: MountOpti
   const around = { log: core.log, destination, beforeRead: core.registry.beforeRead };
   for (const path of endpointPaths(options, core.settings())) serve.endpoint(path);
   if (dashboard) serve.dashboard(dashboard);
-  await core.sources.add(routeSource(name, { ...app, document }, options, around));
+  const served = options.trpc === false ? app : await withProcedures(app, options.trpc ?? {});
+  await core.sources.add(routeSource(name, { ...served, document }, options, around));
 }
 
 /** Where the app serves MCP, and the metadata that clients look for at the root of its host. */

@@ -19,7 +19,8 @@ export interface ExchangeOptions {
  * response, so every middleware works, and no port is opened.
  */
 export function inProcess(listener: RequestListener): (wire: WireRequest, options: ExchangeOptions) => Promise<Reply> {
-  const server = createServer(listener);
+  // A tRPC query has its whole input in its URL.
+  const server = createServer({ maxHeaderSize: 2 ** 20 }, listener);
   return ({ method, path, query, headers, body }, { signal, maxBytes, isSecure }) =>
     new Promise((resolve, reject) => {
       const [near, far] = duplexPair();

@@ -5,7 +5,7 @@ import type { Schema } from "../../model/schema/types.ts";
 import { objectIn } from "../openapi/document/fields.ts";
 import type { App, Route } from "./app.ts";
 import { templatesOf } from "./templates.ts";
-import { isTrpcRouter, looksLikeTrpc } from "./trpc/router.ts";
+import { isTrpcRouter } from "./trpc/router.ts";
 
 export function fastifyListener(app: FastifyInstance): RequestListener {
   return (request, response) => {
@@ -37,7 +37,6 @@ export function fastifyApp(app: FastifyInstance): App {
   return {
     routes,
     version: () => added.length,
-    trpcEndpoints: () => routes(() => undefined).flatMap(({ path }) => (looksLikeTrpc(path) ? path : [])),
     onTrpcRouter(found) {
       const loading: Promise<void>[] = [];
       app.addHook("onRegister", (scope, options) => {

@@ -35,13 +35,18 @@ export async function withProcedures(app: App, given: TrpcRouters): Promise<App>
   function routes(warn: (sentence: string) => void): Route[] {
     const own = app.routes(warn);
     for (const failure of failures) warn(failure);
-    for (const path of new Set(app.trpcEndpoints?.().map(endpointOf))) {
+    const seeming = [
+      ...(app.trpcEndpoints?.() ?? []),
+      ...own.map(({ path }) => path).filter((path) => looksLikeTrpc(path)),
+    ];
+    const endpoints = new Set([...routers.keys(), ...seeming.map(endpointOf)]);
+    for (const path of endpoints) {
       const option = `trpc: { "${path || "/"}": appRouter }`;
       if (!routers.has(path))
         warn(`the tRPC router at ${path || "/"} cannot be read from the app; give \`mount\` the option ${option}`);
     }
     // The route that serves a router would reach every procedure, past its tier and its gate.
-    const servesRouter = ({ path }: Route): boolean => [...routers.keys()].some((at) => path.startsWith(`${at}/{`));
+    const servesRouter = ({ path }: Route): boolean => [...endpoints].some((at) => path.startsWith(`${at}/{`));
     return [
       ...own.map((route) => (servesRouter(route) ? { ...route, isHidden: true } : route)),
       ...[...routers].flatMap(([endpoint, router]) => routesOf(router, endpoint, warn)),
