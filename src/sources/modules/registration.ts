@@ -107,7 +107,8 @@ export class Registration {
     const discard = (): Promise<void> => this.#retire(services, servicesBefore, Promise.resolve());
     try {
       for (const service of definitions.filter(isService)) {
-        if (services.adopt(service, servicesBefore)) continue;
+        // The `services` option wins, as other options do, so that a test can put a fake in a service's place.
+        if (Object.hasOwn(this.given.services ?? {}, service.name) || services.adopt(service, servicesBefore)) continue;
         await outsideEgress(() => inEnvScope(code.env, () => services.start(service)));
       }
     } catch (error) {
