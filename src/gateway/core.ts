@@ -43,11 +43,18 @@ export async function openCore(options: GatewayOptions, mayRegisterLater: boolea
     await useProxy(config.proxy);
     const serveModules = await registration.prepareModules(config);
     const overrides = overridesOf(config);
+    const wasUnmatched = new Set(
+      options.watch ? registry.catalogue.overrideProblems.map(({ pattern }) => pattern) : [],
+    );
     // Tools and their overrides change in one step: no call may come between them.
     serveModules(() => {
       signal?.throwIfAborted();
-      if (config !== host.config)
-        refuseProblems(config, registry.review(overrides, sources.changedBy(config)), mayRegisterLater);
+      if (config === host.config) return;
+      const problems = registry.review(overrides, sources.changedBy(config));
+      refuseProblems(config, problems, mayRegisterLater);
+      // A guard that an edit has left without its tool is not waiting for one that code will register.
+      const orphaned = options.watch ? problems.filter(({ pattern }) => !wasUnmatched.has(pattern)) : [];
+      refuseProblems(config, orphaned, false);
     });
     host.config = config;
     const starting = sources.apply(config);

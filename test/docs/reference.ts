@@ -18,7 +18,7 @@ export function configReference() {
 \`toolkeep.yaml\`. Every section is optional, and an unknown key is refused with its line.
 
 - Paths are relative to the file.
-- \`\${VAR}\`, \`\${env:VAR}\` and \`\${VAR:-default}\` are expanded after parsing, from the environment and then a \`.env\` beside the file. \`$\${\` gives a plain \`\${\`. Inside \`[ ]\` or \`{ }\`, put quotes around them. \`.env\` is not added to the environment of tools or servers.
+- \`\${VAR}\`, \`\${env:VAR}\` and \`\${VAR:-default}\` are expanded after parsing, from the environment and then a \`.env\` beside the file. \`$\${\` gives a plain \`\${\`. Inside \`[ ]\` or \`{ }\`, put quotes around them. \`.env\` is also seen by [tool modules](tools.md#environment-variables), and by no server or other child process.
 - \`.env\` is read by [dotenv](https://www.npmjs.com/package/dotenv). A line is \`NAME=value\`, a quoted value may span lines, and variables in it are not expanded. Outside quotes any \`#\` begins a comment, and inside double quotes \`\\n\` and \`\\r\` are line breaks. So put passwords and Windows paths in single quotes: \`KEY='p#ss'\`, \`DIR='C:\\new\\tools'\`.
 - The config and \`.env\` are UTF-8, or UTF-16 with a byte-order mark. A file with any other byte is refused, with its line. Edits keep the encoding.
 - An unset variable turns off the API, server, database or service that needs it, and the rest serves. Anywhere else it is an error.
