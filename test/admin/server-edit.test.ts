@@ -87,6 +87,7 @@ test("where programs cannot be added, an edit runs none and sends no secret else
   for (const [name, patch] of [
     ["files", { command: "other", args: null, env: null }],
     ["files", { args: [] }],
+    ["files", { enabled: null }],
     ["files", { env: { NODE_OPTIONS: "--inspect" } }],
     ["crm", { url: null, headers: null, command: "other" }],
     ["crm", { headers: { "X-Account": "${FILES_TOKEN}" } }],

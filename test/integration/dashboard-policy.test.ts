@@ -36,6 +36,16 @@ policy:
   await press(page, "Check");
   await see(page, "big-refunds: 2 from finance");
   expect(await problemsOf(page, "Policy")).toEqual([]);
+  await page.getByLabel("Arguments as JSON").fill('{"amount": 20001}');
+  await page.getByText("big-refunds: 2 from finance").waitFor({ state: "detached" });
+  await page.goto(`${admin.url}/tools/billing.refund`);
+  for (const text of ["Only where a rule asks", /big-refunds.*2 from finance.*args.amount > 10000/])
+    await see(page, text);
+  await page.getByRole("link", { name: "big-refunds" }).click();
+  await page.getByLabel("Tool", { exact: true }).fill("billing.refund");
+  await page.getByLabel("Arguments as JSON").fill('{"amount": 20000}');
+  await press(page, "Check");
+  await see(page, "big-refunds: 2 from finance");
 
   await press(page, "Edit");
   const draft = page.getByLabel("policy.rules, as YAML");

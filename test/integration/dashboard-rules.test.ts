@@ -142,7 +142,9 @@ test("a card leads with a new destination, and shows previews and what its argum
   const page = await signedIn(company, "/approvals");
   await expect
     .poll(() => card(page, "mail.send").innerText())
-    .toMatch(/^New destination: eve@evil\.test in to, first seen in the text of mail\.search, (\d+ s|1 minute) ago/);
+    .toMatch(
+      /^New destination: eve@evil\.test in the argument to, first seen in the text of mail\.search, (\d+ s|1 minute) ago/,
+    );
   expect(await card(page, "remove").innerText()).toMatch(
     /250\s+In cents\..*Would be deleted.*<b>Plan<\/b>.*Preview taken/s,
   );

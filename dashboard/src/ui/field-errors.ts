@@ -1,5 +1,6 @@
 import { createContext } from "react";
 import type { FieldMessages } from "../../../src/model/errors.ts";
+import { capitalized } from "./format.ts";
 
 /** Why the form around a field was refused. `placed` is that error, if all of it is shown beside fields. */
 export const FormErrors = createContext<{ detail: FieldMessages; placed?: Error }>({ detail: {} });
@@ -20,5 +21,5 @@ function sentence(inner: string, message: string): string {
   const text = /[.?!]$/.test(message) ? message : `${message}.`;
   const subject = /^\d+$/.test(inner) ? `Item ${Number(inner) + 1}` : inner;
   if (/^(must|is|has|would|needs|takes) /.test(text)) return `${subject || "This"} ${text}`;
-  return subject ? `${subject}: ${text}` : text.charAt(0).toUpperCase() + text.slice(1);
+  return subject ? `${subject}: ${text}` : capitalized(text);
 }

@@ -45,3 +45,18 @@ export function exactTime(iso: string): string {
   const year = time.getFullYear() === new Date().getFullYear() ? undefined : "numeric";
   return `${time.toLocaleDateString(undefined, { year, month: "short", day: "numeric" })}, ${time.toLocaleTimeString()}`;
 }
+
+export function capitalized(text: string): string {
+  return text.charAt(0).toUpperCase() + text.slice(1);
+}
+
+/** An object on one line, as YAML would have it: `tier: admin, rate_limit: { calls: 5 }`. */
+export function summaryOf(keys: object): string {
+  const text = (value: unknown): string => {
+    if (Array.isArray(value)) return `[${value.map(text).join(", ")}]`;
+    return value && typeof value === "object" ? `{ ${summaryOf(value)} }` : String(value);
+  };
+  return Object.entries(keys)
+    .map(([key, value]) => `${key}: ${text(value)}`)
+    .join(", ");
+}

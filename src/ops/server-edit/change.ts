@@ -16,6 +16,8 @@ export type ServerPatch = { [Key in keyof EditableKeys]?: EditableKeys[Key] | nu
 export interface ServerChange {
   /** The keys that differ, with their whole new values. */
   readonly changed: ServerPatch;
+  /** It changes what a program is started with, or turns one on. */
+  readonly runsProgram: boolean;
   /** The texts that the operator wrote, as opposed to those that stay. */
   readonly typed: readonly string[];
   /** Where the server would be another host or program: the keys whose credentials would go there. */
@@ -79,7 +81,9 @@ export function changeOf(written: JsonObject, patch: ServerPatch, secrets: Scrub
   );
   const isMoved = ["command", "args", "url"].some((key) => key in changed);
   const unshown = ["oauth", "per_user"].filter((key) => written[key] !== undefined && written[key] !== null);
-  return { changed, typed, carried: isMoved ? [...kept, ...unshown] : [] };
+  const isTurnedOn = stored.command !== undefined && "enabled" in changed && changed.enabled !== false;
+  const runsProgram = isTurnedOn || ["command", "args", "env"].some((key) => key in changed);
+  return { changed, runsProgram, typed, carried: isMoved ? [...kept, ...unshown] : [] };
 }
 
 /** Writes only what differs, so that the rest keeps its comments and its spelling. */

@@ -52,7 +52,7 @@ export async function editServer(
   by: Actor,
 ): Promise<{ config: Config; warnings: string[] }> {
   requireServer(project, name);
-  let change: ServerChange = { changed: {}, typed: [], carried: [] };
+  let change: ServerChange = { changed: {}, runsProgram: false, typed: [], carried: [] };
   const config = await editConfig(configFile(project), (editor) => {
     const path = serverEntryPath(editor, name);
     const written = editor.get(path) as JsonObject;

@@ -19,7 +19,7 @@ export function NewDestinations({ request }: { request: ApprovalRecord }): React
               <strong>
                 New destination: <Name>{value}</Name>
               </strong>{" "}
-              in <Name>{argument}</Name>,{" "}
+              in the argument <Name>{argument}</Name>,{" "}
               {seen ? (
                 <>
                   first seen in the text of{" "}

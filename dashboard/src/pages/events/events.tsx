@@ -3,7 +3,7 @@ import type { ReactNode } from "react";
 import type { EventPage, EventRecord } from "../../api/types.ts";
 import { Badge } from "../../ui/badge.tsx";
 import { useDebouncedFilter, useFilters } from "../../ui/filters.ts";
-import { exactTime } from "../../ui/format.ts";
+import { exactTime, summaryOf } from "../../ui/format.ts";
 import { Page } from "../../ui/page.tsx";
 import { SearchBox } from "../../ui/search.tsx";
 import { Empty } from "../../ui/states.tsx";
@@ -74,7 +74,7 @@ function EventTable({ events }: { events: readonly EventRecord[] }): ReactNode {
               {Object.keys(details ?? {}).length > 0 && (
                 <details className="row-details">
                   <summary>
-                    <Preview of={details} />
+                    <Preview of={summaryOf(details ?? {})} />
                   </summary>
                   <Value label="Details" of={details} />
                 </details>

@@ -168,7 +168,12 @@ function Sources({ sources }: { sources: Overview["sources"] }): ReactNode {
               ),
             },
             { title: "Health", cell: ({ state, unverified }) => <HealthBadge state={state} unverified={unverified} /> },
-            { title: "Tools", kind: "end", needsTitle: true, cell: ({ tools }) => whole(tools) },
+            {
+              title: "Tools",
+              kind: "end",
+              needsTitle: true,
+              cell: ({ tools, personal }) => (personal ? "per person" : whole(tools)),
+            },
           ]}
         />
       )}

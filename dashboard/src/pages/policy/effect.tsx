@@ -5,7 +5,7 @@ import { Badge } from "../../ui/badge.tsx";
 const tones = { allow: "good", approve: "warn", deny: "bad" } as const;
 
 export function EffectBadge({ effect }: Pick<Decision, "effect">): ReactNode {
-  return <Badge tone={tones[effect]}>{effect}</Badge>;
+  return <Badge tone={tones[effect]}>{effect === "approve" ? "needs approval" : effect}</Badge>;
 }
 
 /** Whose approval a rule or a gate needs, such as "2 from finance". */

@@ -56,7 +56,7 @@ export function RulesPanel({ policy, draft, onDraft }: Props): ReactNode {
               kind: "list",
               cell: ({ name, message }) => (
                 <div className="stack tight">
-                  <strong>
+                  <strong className="title">
                     <Text>{name}</Text>
                   </strong>
                   {message && (

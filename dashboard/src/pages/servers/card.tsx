@@ -6,7 +6,7 @@ import { useChange, useStatus } from "../../api/queries.ts";
 import type { Server, ServerReport, ShownServer } from "../../api/types.ts";
 import { Badge, HealthBadge } from "../../ui/badge.tsx";
 import { Confirm } from "../../ui/dialog.tsx";
-import { counted } from "../../ui/format.ts";
+import { capitalized, counted } from "../../ui/format.ts";
 import { Notice, Problem } from "../../ui/states.tsx";
 import { Block, Name, Text } from "../../ui/text.tsx";
 import { Time } from "../../ui/time.tsx";
@@ -65,7 +65,7 @@ export function ServerCard({ server }: { server: Server }): ReactNode {
       </div>
       {message && (
         <Notice tone={state === "failing" ? "bad" : "warn"}>
-          <Text>{message}</Text>
+          <Text>{/^(its?|the) /.test(message) ? capitalized(message) : message}</Text>
         </Notice>
       )}
       <div className="stack" aria-live="polite">

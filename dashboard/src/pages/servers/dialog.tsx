@@ -103,7 +103,7 @@ export function ServerDialog({ server, onSaved, onClose }: Props): ReactNode {
             <Notice tone="warn">
               <Text>{question}</Text> Replace them, or tick the box and save again.
             </Notice>
-            <Check name="send_secrets" label="Send the stored values there" />
+            <Check name="send_secrets" autoFocus label="Send the stored values there" />
           </div>
         ) : (
           <Problem error={change.error} />

@@ -75,21 +75,12 @@ function OverrideForm({
           <input name="pattern" required className="name" autoComplete="off" />
         </Field>
       )}
-      <div className="fields">
+      <div className="fields three wraps">
         <Field label="Tier">
           <Select name="tier" blank={unset} options={tiers} {...initial(keys.tier)} />
         </Field>
         <Field label="Risk" hint="High asks for approval.">
           <Select name="risk" blank={unset} options={risks} {...initial(keys.risk)} />
-        </Field>
-        <Field label="Approval mode" hint={modeHints[mode]}>
-          <Select
-            name="hitl_mode"
-            blank={unset}
-            options={hitlModes}
-            value={mode}
-            onChange={({ target }) => setMode(target.value)}
-          />
         </Field>
         <Field label="Served">
           <Select
@@ -103,6 +94,15 @@ function OverrideForm({
           />
         </Field>
       </div>
+      <Field label="Approval mode" hint={modeHints[mode]}>
+        <Select
+          name="hitl_mode"
+          blank={unset}
+          options={hitlModes}
+          value={mode}
+          onChange={({ target }) => setMode(target.value)}
+        />
+      </Field>
       <Field
         label="Ask for approval when"
         hint="CEL, such as args.amount > 100. Under a tool's own name, other calls then run without approval, even at high risk. Under a glob, it only adds a gate."
@@ -115,7 +115,7 @@ function OverrideForm({
       <Field label="Result projection" hint="JMESPath that trims each result, such as items[].{id: id, title: title}">
         <textarea name="select" rows={1} className="name" spellCheck={false} {...initial(keys.select)} />
       </Field>
-      <div className="fields three">
+      <div className="fields three wraps">
         <Field label="Timeout (s)">
           <input name="timeout_s" type="number" min={0} step="any" {...initial(keys.timeout_s)} />
         </Field>

@@ -6,7 +6,7 @@ import { useRead, useStatus } from "../../api/queries.ts";
 import type { OverrideRecord } from "../../api/types.ts";
 import { Badge } from "../../ui/badge.tsx";
 import { Confirm } from "../../ui/dialog.tsx";
-import { counted } from "../../ui/format.ts";
+import { counted, summaryOf } from "../../ui/format.ts";
 import { Page } from "../../ui/page.tsx";
 import { Empty, Loaded, NoConfigFile, Notice } from "../../ui/states.tsx";
 import { Table } from "../../ui/table.tsx";
@@ -101,10 +101,4 @@ export function OverridesPage(): ReactNode {
       )}
     </Page>
   );
-}
-
-function summaryOf(keys: object): string {
-  return Object.entries(keys)
-    .map(([key, value]) => `${key}: ${typeof value === "object" ? `{ ${summaryOf(value)} }` : value}`)
-    .join(", ");
 }

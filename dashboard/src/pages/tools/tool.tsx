@@ -9,6 +9,7 @@ import { RiskBadge, TierBadge } from "../../ui/badge.tsx";
 import { Facts, Page, Panel } from "../../ui/page.tsx";
 import { Loaded } from "../../ui/states.tsx";
 import { Block, Name, Text } from "../../ui/text.tsx";
+import { approversOf, EffectBadge } from "../policy/effect.tsx";
 import { OverrideDialog } from "./override-dialog.tsx";
 import { TryCall } from "./try-call.tsx";
 
@@ -21,13 +22,13 @@ export function ToolPage({ name }: { name: string }): ReactNode {
   const query = useRead<ToolDetails>(path`tools/${name}`);
   const can = useCan();
   const overrides = useRead<OverrideRecord[]>(can.manage ? "overrides" : undefined).data;
-  const { can_edit_config: canEdit, can_choose_tier: canChooseTier } = useStatus();
+  const { can_edit_config: canEdit } = useStatus();
   const [isEditing, setEditing] = useState(false);
   const [, navigate] = useLocation();
   const dotted = query.data?.name ?? name;
+  const row = useRead<ToolRow[]>("tools").data?.find((each) => each.name === dotted);
   // Only an operator who manages tools is shown some that their roles do not grant.
-  const rows = useRead<ToolRow[]>(can.manage && !canChooseTier ? "tools" : undefined).data;
-  const isOutOfReach = rows?.some((row) => row.name === dotted && !row.in_reach);
+  const isOutOfReach = row?.in_reach === false;
   const keys = overrides?.find(({ pattern }) => pattern === dotted)?.keys;
   return (
     <Page
@@ -58,10 +59,7 @@ export function ToolPage({ name }: { name: string }): ReactNode {
                 of={{
                   Tier: <TierBadge tier={tool.tier} />,
                   Risk: <RiskBadge risk={tool.risk} />,
-                  Approval:
-                    tool.hitl_mode === "none"
-                      ? "Not needed"
-                      : `${tool.when.length > 0 ? "Needed for some calls" : "Needed"}; ${gates[tool.hitl_mode]}`,
+                  Approval: approvalOf(tool, row),
                   "Only when": tool.when.length > 0 && <Name>{tool.when.join(", or ")}</Name>,
                   Source: (
                     <Link href={withQuery("/tools", { source: tool.source })}>
@@ -73,9 +71,17 @@ export function ToolPage({ name }: { name: string }): ReactNode {
                   Timeout: `${tool.timeout_s} s`,
                   "Rate limit": tool.rate_limit && `${tool.rate_limit.calls} in ${tool.rate_limit.per_s} s`,
                   "Result projection": tool.select && <Name>{tool.select}</Name>,
+                  Destinations: tool.destinations.length > 0 && <Name>{tool.destinations.join(", ")}</Name>,
+                  "Vouches for": tool.vouches?.length && <Name>{tool.vouches.join(", ")}</Name>,
+                  Masks: tool.masks?.length && (
+                    <Name>
+                      {tool.masks.flatMap(({ fields = [], detect = [] }) => [...fields, ...detect]).join(", ")}
+                    </Name>
+                  ),
                   Uses: tool.uses?.length && <Name>{tool.uses.join(", ")}</Name>,
                 }}
               />
+              {tool.rules && <Rules rules={tool.rules} />}
             </div>
             <div className="columns top">
               {!isOutOfReach && <TryCall tool={tool} />}
@@ -100,5 +106,33 @@ export function ToolPage({ name }: { name: string }): ReactNode {
         />
       )}
     </Page>
+  );
+}
+
+function approvalOf({ hitl_mode: mode, when, destinations }: ToolDetails, row: ToolRow | undefined): string {
+  const besides = destinations.length > 0 ? ". A new destination may still need it." : "";
+  if (mode === "none") return `Not needed${besides}`;
+  const which = when.length > 0 ? "Needed for some calls" : row?.conditional ? "Only where a rule asks" : "Needed";
+  return `${which}; ${gates[mode]}${row?.conditional ? besides : ""}`;
+}
+
+function Rules({ rules }: { rules: NonNullable<ToolDetails["rules"]> }): ReactNode {
+  return (
+    <ul className="stack tight" aria-label="Rules">
+      {rules.map((rule) => (
+        <li key={rule.name}>
+          Rule{" "}
+          <Link href="/policy">
+            <Name>{rule.name}</Name>
+          </Link>{" "}
+          <EffectBadge effect={rule.effect} /> {rule.effect === "approve" && `of ${approversOf(rule)}`}{" "}
+          {rule.when && (
+            <>
+              when <Name>{rule.when}</Name>
+            </>
+          )}
+        </li>
+      ))}
+    </ul>
   );
 }

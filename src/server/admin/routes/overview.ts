@@ -17,6 +17,8 @@ export interface SourceRecord {
   unverified?: true;
   message: string | null;
   tools: number;
+  /** Each person has their own list of its tools, so `tools` says little. */
+  personal?: true;
 }
 
 export type Overview = Activity & { sources: SourceRecord[] };
@@ -39,13 +41,14 @@ function sourcesOf(parts: AdminParts): SourceRecord[] {
     if (origin.kind === "code") modules.set(origin.name, (modules.get(origin.name) ?? 0) + 1);
   }
   return [
-    ...servedSources(parts).map(({ name, kind, state, unverified, message, tools }) => ({
+    ...servedSources(parts).map(({ name, kind, state, unverified, message, tools, summary }) => ({
       name,
       kind,
       state,
       unverified,
       message: message ?? null,
       tools,
+      personal: summary ? (true as const) : undefined,
     })),
     ...[...modules].map(([name, tools]) => ({ name, kind: "code", state: "ready", message: null, tools }) as const),
   ];

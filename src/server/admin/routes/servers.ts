@@ -140,12 +140,11 @@ function refusePrivileged(server: z.output<typeof entry>): void {
 }
 
 /** What may not be added may not be had by an edit either, and no stored secret may be sent to a new address. */
-function refusePrivilegedChange({ changed, typed, carried }: ServerChange): void {
+function refusePrivilegedChange({ runsProgram, typed, carried }: ServerChange): void {
   const refuse = (why: string): never => {
     throw new ToolError("FORBIDDEN", `${why} Edit the config file, or set dashboard.allow_stdio.`);
   };
-  if (["command", "args", "env"].some((key) => key in changed))
-    refuse("A stdio server runs a program, so its command, arguments and environment cannot be changed from here.");
+  if (runsProgram) refuse("A stdio server runs a program, so it cannot be turned on or started differently from here.");
   if (typed.some((text) => text.includes("${"))) refuse("A server cannot be given the gateway's variables from here.");
   if (carried.length > 0)
     refuse(`Its address cannot be changed from here while it keeps the stored values of ${carried.join(", ")}.`);
