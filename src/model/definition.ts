@@ -100,6 +100,8 @@ export interface ToolTraits {
   /** The HTTP operation behind it. */
   route?: { method: string; path: string };
   deprecated?: boolean;
+  /** The argument that only picks the fields of its result. Its paths look like hosts, and reach no reader. */
+  selector?: string;
   /** Present on each tool of a server that has MCP Apps. */
   app?: AppTraits;
   /** Present on a resource that is an MCP App. */

@@ -49,6 +49,7 @@ export const typeDefs = `
     restoreDeletedOrder(id: ID!): Boolean
     sendReceipt(input: Receipt!): Boolean
     stock(count: Int!): Int
+    shareOrder(recipient: String!, note: String): OrderPayload
     cache: CacheMutations
   }
 `;

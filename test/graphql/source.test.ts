@@ -1,5 +1,7 @@
 import { expect, test, vi } from "vitest";
+import { findDestinations } from "../../src/policy/destinations/find.ts";
 import { destinationPaths } from "../../src/registry/destinations/paths.ts";
+import { Plan } from "../../src/sources/graphql/plan.ts";
 import { convertSchema } from "../../src/sources/graphql/schema/convert.ts";
 import { Schema } from "../../src/sources/graphql/schema/schema.ts";
 import { toolOf } from "../../src/sources/graphql/tool.ts";
@@ -110,6 +112,32 @@ test("rules, masks, destinations, previews and search apply to its tools", async
   expect((await gateway.approvals.get(error.approvalId)).preview.before).toMatchObject({ id: "1" });
   const found = await callTool(client, "search_tools", { query: "delete an order" });
   expect(/shop[._]\w+/.exec(JSON.stringify(found.value))[0]).toMatch(/order_delete/);
+});
+
+test("a write's `fields` is no link, though its paths look like hosts", async () => {
+  const { tool } = await shop();
+  const args = { recipient: "a@example.com", fields: ["order.customer.friends.name"] };
+  const pathsIn = (given) => findDestinations(tool("share_order"), given).map(({ path }) => path);
+  expect(pathsIn(args)).toEqual(["recipient"]);
+  expect(pathsIn({ ...args, note: args.fields[0] })).toEqual(["recipient", "note"]);
+});
+
+test("a namespace's fields are tools, a payload's are not, and no query leads into one", () => {
+  const sdl = `
+    type Query { pages: PageQuery, tools: JobOps }
+    type PageQuery { one(id: ID!): String }
+    type Mutation { graph(id: ID!): GraphMutation, jobs: JobOps, mail: Mail, createUser: CreateUserMutation }
+    type GraphMutation { rename(id: ID!): String }
+    type JobOps { flush: Boolean }
+    type Mail { send(to: String!): Boolean }
+    type CreateUserMutation { ok: Boolean }`;
+  expect(namesIn(sdl)).toEqual(["pages_one", "graph_rename", "jobs_flush", "mail_send", "create_user"]);
+  const { tools, types, skipped } = convert(sdl);
+  expect(skipped).toEqual(["tools is skipped: it returns JobOps, whose fields are operations"]);
+  expect(new Plan(tools[1], new Schema(types)).document({ id: "g", rename_id: "r" })).toMatchObject({
+    query: "mutation graph_rename($id:ID!,$id_1:ID!){graph(id:$id){rename(id:$id_1)}}",
+    variables: { id: "g", id_1: "r" },
+  });
 });
 
 test("a misspelt guard puts it out of service, and its name is no other source's", async () => {

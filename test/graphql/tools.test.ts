@@ -13,6 +13,7 @@ test("each query is a read and each mutation a write, and one named like a delet
     "create_order",
     "restore_deleted_order",
     "send_receipt",
+    "share_order",
     "stock_mutation",
     "cache_warm",
     "cache_evict",

@@ -77,6 +77,7 @@ export function findDestinations(tool: Tool, args: JsonObject): Destination[] {
       typeof child === "string" && !describesReceiver(key, true) && looksLikeAddress(child);
     const hasAddress = isReceiver && entries.some(holdsAddress);
     for (const [key, child] of entries) {
+      if (depth === 0 && key === tool.traits.selector) continue;
       const below = stepInto(paths, key.toLowerCase());
       const isKeyAddress = isReceiver && looksLikeAddress(key);
       if (isKeyAddress) addField(key, { keys, paths });

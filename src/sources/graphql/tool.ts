@@ -16,7 +16,7 @@ export function toolOf(
   { base, traits, send }: Destination,
   timeoutSeconds: number | undefined,
 ): ToolDefinition {
-  const { name, description, kind, path, lostNames, isDeprecated } = operation;
+  const { name, description, kind, path, lostNames, isDeprecated, hasFields } = operation;
   const write = kind === "mutation";
   let plan: Plan | undefined;
   let listed: JsonSchema | undefined;
@@ -52,6 +52,6 @@ export function toolOf(
         return readReply(reply, { path, write, shape }, ctx);
       },
     },
-    { ...traits, lostNames, target: base, deprecated: isDeprecated },
+    { ...traits, lostNames, target: base, deprecated: isDeprecated, selector: hasFields ? "fields" : undefined },
   );
 }

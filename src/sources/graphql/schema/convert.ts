@@ -5,6 +5,7 @@ import {
   type GraphQLSchema,
   getNamedType,
   isAbstractType,
+  isCompositeType,
   isEnumType,
   isInputObjectType,
   isInterfaceType,
@@ -39,6 +40,8 @@ export interface Operation {
   readonly path: readonly string[];
   readonly description: string;
   readonly isDeprecated: boolean;
+  /** False if it returns a scalar. */
+  readonly hasFields: boolean;
 }
 
 export interface ConvertedSchema extends Converted<Operation> {
@@ -51,7 +54,7 @@ const maxArgumentDescriptionLength = 300;
 /** The costly half of loading a GraphQL API. Its result is plain data. */
 export function convertSchema(conversion: Conversion): ConvertedSchema {
   const { schema, warnings } = parseSchema(decodeText(conversion.bytes), conversion.label);
-  const { operations, holders } = operationsIn(schema);
+  const { operations, holders, skipped } = operationsIn(schema);
   if (operations.length === 0) throw new Error(`${conversion.label} has no queries and no mutations.`);
   const routes = operations.map((found) => {
     const path = found.steps.map(({ name }) => name).join(".");
@@ -69,11 +72,12 @@ export function convertSchema(conversion: Conversion): ConvertedSchema {
     allNames.push(name, ...lostNames);
     if (!selection.keeps(route, [name, own, ...lostNames, ...lost])) return [];
     const about = { description: descriptionOf(route.found), isDeprecated: field.deprecationReason != null };
-    return [{ name, lostNames, kind, root, path: route.path.split("."), ...about }];
+    const hasFields = isCompositeType(getNamedType(field.type));
+    return [{ name, lostNames, kind, root, path: route.path.split("."), hasFields, ...about }];
   });
   const types = Object.values(schema.getTypeMap()).map((type) => plainType(type, schema, holders));
   return {
-    ...selection.finish({ tools, skipped: [], warnings }, allNames),
+    ...selection.finish({ tools, skipped, warnings }, allNames),
     types: { names: types.map(({ name }) => name), packed: pack(types, new Budget(Number.POSITIVE_INFINITY)) },
   };
 }

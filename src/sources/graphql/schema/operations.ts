@@ -27,7 +27,7 @@ const maxOperations = 100_000;
  * Finds the operations, and the types whose fields they are. No selection may enter one of those `holders`, or it
  * would run an operation past that one's tier, rules and `exclude`.
  */
-export function operationsIn(schema: GraphQLSchema): { operations: Found[]; holders: Set<string> } {
+export function operationsIn(schema: GraphQLSchema): { operations: Found[]; holders: Set<string>; skipped: string[] } {
   const [query, mutation] = [schema.getQueryType(), schema.getMutationType()];
   const roots = new Set([query, mutation, schema.getSubscriptionType()].flatMap((type) => type?.name ?? []));
   const holders = new Set(roots);
@@ -53,7 +53,12 @@ export function operationsIn(schema: GraphQLSchema): { operations: Found[]; hold
   }
   if (query) collect("query", query.name, query, []);
   if (mutation) collect("mutation", mutation.name, mutation, []);
-  return { operations: found.filter(({ field }) => !holders.has(getNamedType(field.type).name)), holders };
+  const resultOf = ({ field }: Found): string => getNamedType(field.type).name;
+  // A field that only leads back to a root type, as Relay's does, is no loss.
+  const skipped = found
+    .filter((one) => holders.has(resultOf(one)) && !roots.has(resultOf(one)))
+    .map((one) => `${one.field.name} is skipped: it returns ${resultOf(one)}, whose fields are operations`);
+  return { operations: found.filter((one) => !holders.has(resultOf(one))), holders, skipped };
 }
 
 /** Whether a field only groups operations, as `orders` does in `mutation { orders { delete(id: 7) } }`. */
