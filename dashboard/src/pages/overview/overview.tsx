@@ -22,6 +22,7 @@ const kinds: Record<Overview["sources"][number]["kind"], string> = {
   code: "Code",
   builtin: "Built-ins",
   api: "REST API",
+  graphql: "GraphQL API",
   upstream: "MCP server",
   routes: "App routes",
 };
