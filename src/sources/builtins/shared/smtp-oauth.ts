@@ -1,8 +1,8 @@
+import type { Settings } from "../../../config/settings.ts";
 import { ClientCredentials } from "../../../credentials/client-credentials.ts";
 import type { BuiltinHost } from "../host.ts";
-import type { Smtp } from "./smtp.ts";
 
-type OAuth = NonNullable<Smtp["oauth"]>;
+type OAuth = NonNullable<NonNullable<Settings["smtp"]>["oauth"]>;
 
 const sources = new WeakMap<OAuth, ClientCredentials>();
 
