@@ -1,3 +1,4 @@
+import { join } from "node:path";
 import { expect, test } from "vitest";
 import { z } from "zod";
 import { aiSdkTools } from "../../src/adapters/ai-sdk.ts";
@@ -6,6 +7,7 @@ import { checkCall } from "../../src/ops/policy/check.ts";
 import { loaders } from "../../src/sources/builtins/loaders.ts";
 import { calls, quoting, startAgent } from "../agent/support.ts";
 import { bodyOf, object, oneOperation, shop, text } from "../openapi/api.ts";
+import { folderWith } from "../support/gateway.ts";
 import { callTool, serveGateway } from "../support/mcp.ts";
 import { providerRefusals } from "../support/provider-rules.ts";
 import { anyTool } from "../support/tools.ts";
@@ -110,10 +112,14 @@ test("the agent and the AI SDK's tools offer aliases and take them", async () =>
   expect((await aiSdkTools(gateway).list.execute(aliased, {})).value).toEqual(original);
 });
 
-test("a tool of a person's own list takes aliases on the first call, which loads that list", async () => {
+test("a tool of a person's own list takes aliases on the first call after a restart", async () => {
   const server = personalServer({ "*": { tools: { whoami: "Says who you are." }, properties: { $top: {} } } });
-  const ann = await (await company({ mcpServers: [server.entry] })).connected("ann");
-  await ann.call("up_whoami", { top: 5 });
+  const options = { mcpServers: [server.entry], store: { url: join(folderWith(), "toolkeep.db") } };
+  const before = await company(options);
+  await (await before.connected("support")).list();
+  await before.gateway.close();
+  const person = await (await company(options)).person("support");
+  await person.call("up_whoami", { top: 5 });
   expect(server.events("call")).toMatchObject([{ args: { $top: 5 } }]);
 });
 
