@@ -100,6 +100,8 @@ export interface ToolTraits {
   /** The HTTP operation behind it. */
   route?: { method: string; path: string };
   deprecated?: boolean;
+  /** What search reads of its arguments, where building its schema for that would be slow. */
+  argumentWords?: string;
   /** The argument that only picks the fields of its result. Its paths look like hosts, and reach no reader. */
   selector?: string;
   /** Present on each tool of a server that has MCP Apps. */

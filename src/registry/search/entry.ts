@@ -1,5 +1,5 @@
-import { isJsonObject } from "../../lib/json.ts";
 import type { Tool } from "../../model/tool.ts";
+import { argumentWordsOf } from "../argument-words.ts";
 import { summaryOf } from "../summary.ts";
 import type { Lexicon } from "./lexicon.ts";
 import { type Intent, plainVerbs, stopWords, tellingVerbs } from "./vocabulary.ts";
@@ -67,15 +67,9 @@ export function uninflected(verb: string): string {
   return verb.replace(/(?<=ch)es$|s$/, "");
 }
 
-/** The names of its arguments and their choices: "close an issue" is an edit whose `state` may be `closed`. */
 function argumentWords(tool: Tool): string {
   try {
-    return Object.entries(tool.input.original.properties ?? {})
-      .map(([name, schema]) => [
-        name,
-        isJsonObject(schema) && Array.isArray(schema.enum) ? schema.enum.slice(0, 12) : "",
-      ])
-      .join(" ");
+    return tool.traits.argumentWords ?? argumentWordsOf(tool.input.original);
   } catch {
     return "";
   }

@@ -1,5 +1,6 @@
 import { messageOf } from "../../lib/errors.ts";
 import type { JsonObject } from "../../lib/json.ts";
+import { argumentWordsOf } from "../../registry/argument-words.ts";
 import { TooComplexError } from "./document/budget.ts";
 import { flagIn, shortened, textIn } from "./document/fields.ts";
 import type { ApiDocument } from "./document/load.ts";
@@ -8,11 +9,12 @@ import type { IsReserved } from "./plan/parameters.ts";
 import { type PlanData, planRequest } from "./plan/plan.ts";
 import { RequestSchemas } from "./plan/schemas.ts";
 
-/** All that a tool says of its operation, but for its arguments. */
+/** All that listing and searching a tool need of its operation, but for its schema. */
 export interface Summary extends Pick<Operation, "method" | "path"> {
   readonly description: string;
   readonly group: string | undefined;
   readonly deprecated: boolean;
+  readonly argumentWords: string;
 }
 
 export interface Planned<Choice> {
@@ -41,7 +43,7 @@ export function planOperations<Choice extends { name: string }>(
   const planned = [...chosen].flatMap(([operation, choice]) => {
     try {
       const plan = planRequest(operation, document, schemas, isReserved);
-      return { operation, choice, summary: summaryOf(operation), plan };
+      return { operation, choice, summary: summaryOf(operation, plan), plan };
     } catch (error) {
       if (error instanceof TooComplexError) throw error;
       skipped.push(skippedMessage(choice.name, operation, error));
@@ -57,10 +59,18 @@ export function skippedMessage(name: string, route: Pick<Operation, "method" | "
   return `${name} (${labelOf(route)}) is skipped: ${messageOf(error)}`;
 }
 
-function summaryOf(operation: Operation): Summary {
+function summaryOf(operation: Operation, { schema }: PlanData): Summary {
   const { method, path, tags, node } = operation;
   const group = tags[0] && shortened(tags[0], 100);
-  return { method, path, description: descriptionOf(operation), group, deprecated: flagIn(node.deprecated) === true };
+  const deprecated = flagIn(node.deprecated) === true;
+  return {
+    method,
+    path,
+    description: descriptionOf(operation),
+    group,
+    deprecated,
+    argumentWords: argumentWordsOf(schema),
+  };
 }
 
 function descriptionOf(operation: Operation): string {

@@ -92,7 +92,7 @@ export class ToolBuilder {
   }
 
   #toolOf(
-    { method, path, description, group, deprecated }: Summary,
+    { method, path, description, group, deprecated, argumentWords }: Summary,
     { lostNames, ...settings }: Choice,
     { base, traits, send }: Destination,
     planOf: () => RequestPlan,
@@ -121,7 +121,7 @@ export class ToolBuilder {
           return readReply(await send(request, ctx), { plan, args, uri: base + request.path }, ctx);
         },
       },
-      { ...traits, lostNames, target: base, route, deprecated },
+      { ...traits, lostNames, target: base, route, deprecated, argumentWords },
     );
   }
 }
