@@ -41,7 +41,10 @@ module.exports = {
       "only-declared-packages",
       "The source imports only what package.json names, which is either installed or bundled.",
       { path: "^src/" },
-      { dependencyTypes: ["npm-no-pkg", "npm-unknown"], dependencyTypesNot: ["type-only"] },
+      {
+        dependencyTypes: ["npm-no-pkg", "npm-unknown"],
+        dependencyTypesNot: ["type-only", "npm", "npm-dev", "npm-peer"],
+      },
     ),
   ],
   options: {
