@@ -33,10 +33,21 @@ const freeLoaderNames: Rolldown.Plugin = {
   },
 };
 
+/** `keepNames` leaves an unused import in each declaration file, which a strict `tsc` refuses. */
+const cleanDeclarations: Rolldown.Plugin = {
+  name: "clean-declarations",
+  generateBundle(_options, bundle) {
+    for (const file of Object.values(bundle)) {
+      if (file.type === "chunk" && file.fileName.endsWith(".d.ts"))
+        file.code = file.code.replace(/^import \{ \w+ as __name \} from .*\n/m, "");
+    }
+  },
+};
+
 export default defineConfig({
   entry: { index: "src/index.ts", "cli/main": "src/cli/main.ts", ...Object.fromEntries([...workers, ...adapters]) },
   deps: { alwaysBundle: isAlsoBundled, onlyBundle: false },
-  plugins: [eagerBuiltins(), freeLoaderNames, licenses()],
+  plugins: [eagerBuiltins(), freeLoaderNames, cleanDeclarations, licenses()],
   inputOptions: {
     preserveEntrySignatures: "allow-extension",
     checks: { ineffectiveDynamicImport: false, pluginTimings: false },

@@ -59,11 +59,10 @@ test("from the tarball, the README leads to a typed tool, Gitea, two servers and
   mkdirSync(join(folder, "shared"));
 
   const typeCheck = (file) =>
-    execa(
-      join(root, "node_modules/.bin/tsc"),
-      ["--noEmit", "--strict", "--skipLibCheck", "--module", "nodenext", file],
-      { cwd: folder, reject: false },
-    );
+    execa(join(root, "node_modules/.bin/tsc"), ["--noEmit", "--strict", "--module", "nodenext", file], {
+      cwd: folder,
+      reject: false,
+    });
   expect((await typeCheck("tools/orders.ts")).stdout).toBe("");
   expect((await typeCheck("wrong.ts")).stdout).toContain("'number' and 'string' have no overlap");
   expect((await json("doctor")).filter(({ level }) => level !== "ok")).toEqual([]);
