@@ -1,9 +1,10 @@
 import type { CallToolResult } from "@modelcontextprotocol/server";
 import { LRUCache } from "lru-cache";
 import type { Principal } from "../../model/principal.ts";
+import type { Result } from "../../model/result.ts";
+import type { Tool } from "../../model/tool.ts";
 import type { RunningCall } from "../../pipeline/call.ts";
 import type { CallTask } from "./call-task.ts";
-import type { Ended } from "./calls.ts";
 import { callerKey } from "./exchange.ts";
 import type { McpParts } from "./parts.ts";
 
@@ -32,7 +33,7 @@ export class CallTasks {
   }
 
   /** Keeps the task of a call that has started, and completes it with that call's result. */
-  keep(task: CallTask, call: RunningCall, present: (ended: Ended) => CallToolResult): void {
+  keep(task: CallTask, call: RunningCall, present: (ended: { result: Result; tool: Tool }) => CallToolResult): void {
     const owner = callerKey(call.invocation.caller);
     const running = this.#running.get(owner) ?? new Map<string, CallTask>();
     this.#running.set(owner, running.set(task.id, task));

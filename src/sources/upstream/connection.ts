@@ -9,7 +9,6 @@ import {
   type ElicitResult,
   SseError,
   specTypeSchemas,
-  type Tool,
   type Transport,
 } from "@modelcontextprotocol/client";
 import { TasksClientExtension } from "@modelcontextprotocol/client/ext/tasks";
@@ -22,18 +21,11 @@ import { version } from "../../package.ts";
 import type { CallContext } from "../../pipeline/call.ts";
 import { Callers } from "./callers.ts";
 import { isRefusal, reasonOf, Unreachable } from "./errors.ts";
-import { passedMeta } from "./relay.ts";
+import { passedMeta, type Relayed } from "./relay.ts";
 import { streamOwner } from "./remote.ts";
 import { StdioTransport } from "./stdio/transport.ts";
 import { ServerTasks } from "./task.ts";
 import type { Upstream } from "./upstream.ts";
-
-export interface Relayed {
-  method: "tools/call" | "resources/read" | "prompts/get" | "completion/complete";
-  params: JsonObject & { _meta?: JsonObject };
-  /** Its schema may map arguments to headers. */
-  tool?: Tool;
-}
 
 /** Omits roots: a shared server would apply one caller's folders to everyone. */
 const capabilities: ClientCapabilities = {

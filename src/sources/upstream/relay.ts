@@ -1,11 +1,17 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { isInputRequiredResult } from "@modelcontextprotocol/client";
+import { isInputRequiredResult, type Tool } from "@modelcontextprotocol/client";
 import { isJsonObject, type JsonObject } from "../../lib/json.ts";
 import type { InputRequest } from "../../model/client.ts";
 import { ToolError } from "../../model/errors.ts";
 import type { TraceContext } from "../../model/invocation.ts";
 import type { CallContext } from "../../pipeline/call.ts";
-import type { Relayed } from "./connection.ts";
+
+export interface Relayed {
+  method: "tools/call" | "resources/read" | "prompts/get" | "completion/complete";
+  params: JsonObject & { _meta?: JsonObject };
+  /** Its schema may map arguments to headers. */
+  tool?: Tool;
+}
 
 /** Sends a caller's request to the server and returns the final result. */
 export type Relay = (request: Relayed, ctx: CallContext) => Promise<JsonObject>;

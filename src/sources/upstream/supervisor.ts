@@ -3,9 +3,10 @@ import type { JsonObject } from "../../lib/json.ts";
 import type { SourceHealth } from "../../model/source.ts";
 import type { CallContext } from "../../pipeline/call.ts";
 import { Backoff } from "./backoff.ts";
-import type { Connection, Relayed } from "./connection.ts";
+import type { Connection } from "./connection.ts";
 import { Connector } from "./connector.ts";
 import { failureOf, reasonOf, Unreachable } from "./errors.ts";
+import type { Relayed } from "./relay.ts";
 import type { Upstream } from "./upstream.ts";
 
 /** A connection that lasts this long, or serves a call, resets the back-off. */
