@@ -26,7 +26,7 @@ x-replica: &replica
   networks: [web, store]
   depends_on:
     postgres: { condition: service_healthy }
-  stop_grace_period: 30s
+  stop_grace_period: 35s
   mem_limit: 1g
   pids_limit: 1024
 

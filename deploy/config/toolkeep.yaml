@@ -4,7 +4,9 @@ name: toolkeep
 server:
   public_url: ${PUBLIC_URL}
   trusted_proxies: 1 # one more for each load balancer in front that adds to X-Forwarded-For
-  drain_s: 20 # each deployment waits longer than this before it kills the process
+  # Each deployment waits 35 s before it kills the process, which must be longer than these two together.
+  stop_delay_s: 6 # for the proxy to see /readyz fail
+  drain_s: 20
 
 store:
   url: ${DATABASE_URL}

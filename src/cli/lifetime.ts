@@ -1,3 +1,4 @@
+import { setTimeout as sleep } from "node:timers/promises";
 import { isatty } from "node:tty";
 import type { Host } from "../features/feature.ts";
 import type { Log } from "../lib/log.ts";
@@ -32,6 +33,15 @@ export function untilStopped(host: Host): Promise<void> {
     check();
   });
   return Promise.race([failed, hungUp, untilSignalled(log, stopSignals)]);
+}
+
+/** Fails the readiness probe and waits, since a request that a proxy sends as its connection closes is lost. */
+export async function announceStop({ settings, shutdown, log }: Host): Promise<void> {
+  const seconds = settings().server.stopDelaySeconds;
+  if (seconds === 0 || shutdown.hasBegun) return;
+  shutdown.isAnnounced = true;
+  log.info(`Stopping in ${seconds} s (server.stop_delay_s).`);
+  await sleep(seconds * 1000);
 }
 
 /**

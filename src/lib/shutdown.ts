@@ -9,6 +9,8 @@ export class Shutdown {
   #done?: Promise<void>;
   /** Set before a shutdown that nobody asked for. */
   hasFailed = false;
+  /** Set while a server that was asked to stop still serves, so that its load balancer can notice. */
+  isAnnounced = false;
 
   get hasBegun(): boolean {
     return this.#done !== undefined;

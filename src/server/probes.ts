@@ -31,8 +31,8 @@ export function answerWellKnown({ settings }: Host, path: string): Response | un
   return new Response("There is nothing at this path.\n", { status: 404, headers: { "cache-control": "no-store" } });
 }
 
-async function whyUnready({ store, features, pipeline }: Host): Promise<string | undefined> {
-  if (pipeline.isClosed) return "The gateway is shutting down.";
+async function whyUnready({ store, features, pipeline, shutdown }: Host): Promise<string | undefined> {
+  if (pipeline.isClosed || shutdown.isAnnounced) return "The gateway is shutting down.";
   const isReachable = sql`select 1`.execute(store.db).then(
     () => true,
     () => false,

@@ -10,7 +10,7 @@ import { answering, freePort } from "../support/ports.ts";
 import { background, composeProject, filledIn, shipped, shippedPath } from "./deploy-support.ts";
 
 const config = shipped("config/toolkeep.yaml");
-const drainSeconds = parse(config).server.drain_s;
+const stopSeconds = parse(config).server.stop_delay_s + parse(config).server.drain_s;
 const variables = [...config.matchAll(/\$\{(\w+)\}/g)].map(([, name]) => name).sort();
 const dockerfile = readFileSync(shippedPath("../Dockerfile"), "utf8");
 const instruction = (name: string) => [...dockerfile.matchAll(new RegExp(`^ *${name} (.*)`, "gm"))].map(([, it]) => it);
@@ -21,7 +21,7 @@ test("docker-compose resolves two confined replicas with one key, of which only 
   expect(Object.keys(one.environment).sort()).toEqual(variables);
   expect({ ...one, build: undefined }).toEqual(two);
   expect(one.volumes).toMatchObject([{ target: instruction("WORKDIR").at(-1), read_only: true }]);
-  expect(Number.parseInt(one.stop_grace_period, 10)).toBeGreaterThan(drainSeconds);
+  expect(Number.parseInt(one.stop_grace_period, 10)).toBeGreaterThan(stopSeconds);
   for (const [name, service] of Object.entries(services)) {
     expect(service).toMatchObject({ read_only: true, cap_drop: ["ALL"], security_opt: ["no-new-privileges:true"] });
     expect(service.user ?? instruction("USER")[0]).not.toMatch(/^(0|root)\b/);
@@ -39,7 +39,7 @@ test("systemd accepts the unit without a warning, and rates its exposure at most
   const unit = join(folderWith({ "toolkeep.service": text }), "toolkeep.service");
   expect(await execa("systemd-analyze", ["verify", unit], { all: true })).toMatchObject({ all: "" });
   await execa("systemd-analyze", ["security", "--offline=true", "--threshold=30", unit]);
-  expect(Number(/^TimeoutStopSec=(\d+)/m.exec(text)[1])).toBeGreaterThan(drainSeconds);
+  expect(Number(/^TimeoutStopSec=(\d+)/m.exec(text)[1])).toBeGreaterThan(stopSeconds);
   const users = ["--dry-run", `--root=${folderWith({ "etc/passwd": "" })}`, shippedPath("systemd/toolkeep.sysusers")];
   expect((await execa("systemd-sysusers", users)).stderr).toMatch(/Creating user '?toolkeep/);
 });
@@ -52,7 +52,10 @@ test("with the unit's variables the gateway passes the image's health check, and
   const [, ...check] = JSON.parse(instruction("CMD")[0].replace("http://127.0.0.1:7337", server.url));
   expect((await execa(process.execPath, check)).exitCode).toBe(0);
   server.kill("SIGHUP");
-  server.kill("SIGTERM");
+  // execa's own `kill` sends SIGKILL after five seconds.
+  process.kill(server.pid, "SIGTERM");
+  await expect.poll(async () => (await fetch(`${server.url}/readyz`)).status).toBe(503);
+  expect((await fetch(`${server.url}/auth/methods`)).status).toBe(200);
   expect((await server.ended()).exitCode).toBe(0);
   expect((await execa(process.execPath, check, { reject: false })).exitCode).toBe(1);
 });
@@ -103,8 +106,8 @@ test("a real API server takes the manifests, and admits their pod as restricted 
   await expect(admit(sandboxed)).rejects.toThrow('violates PodSecurity "restricted');
 
   const { containers, volumes, securityContext, terminationGracePeriodSeconds } = pod.spec;
-  const [{ lifecycle, ports, volumeMounts }] = containers;
-  expect(terminationGracePeriodSeconds).toBeGreaterThan(lifecycle.preStop.sleep.seconds + drainSeconds);
+  const [{ ports, volumeMounts }] = containers;
+  expect(terminationGracePeriodSeconds).toBeGreaterThan(stopSeconds);
   expect(`${securityContext.runAsUser}:${securityContext.runAsGroup}`).toBe(instruction("USER")[0]);
   expect(String(ports[0].containerPort)).toBe(JSON.parse(instruction("CMD")[1]).at(-1));
   expect(volumeMounts[0].mountPath).toBe(instruction("WORKDIR").at(-1));

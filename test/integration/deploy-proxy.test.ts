@@ -147,7 +147,16 @@ test("two replicas behind HTTPS under a path: sign-in, the dashboard, an approva
     await expect.poll(() => callTool(direct, "calculate", { expression: "6 * 7" })).toMatchObject({ ok: true });
   }
 
-  replicas[0].kill("SIGTERM");
+  process.kill(replicas[0].pid, "SIGTERM");
+  let exit;
+  replicas[0].ended().then((ended) => {
+    exit = ended;
+  });
+  const keepCalling = async () => {
+    for (let round = 0; round < 500 && !exit; round++)
+      expect([...both]).toEqual(expect.arrayContaining([...(await answerers(client))]));
+  };
+  await Promise.all([keepCalling(), keepCalling(), keepCalling()]);
   expect((await replicas[0].ended()).exitCode).toBe(0);
   // The access token is forgotten, so the other replica must also refresh it.
   sdk.saved.tokens.access_token = "expired";

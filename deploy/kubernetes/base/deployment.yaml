@@ -13,7 +13,7 @@ spec:
     spec:
       serviceAccountName: toolkeep
       enableServiceLinks: false
-      # The pause before SIGTERM, server.drain_s, and time to write the audit trail.
+      # server.stop_delay_s, server.drain_s, and time to write the audit trail.
       terminationGracePeriodSeconds: 35
       securityContext:
         runAsNonRoot: true
@@ -46,9 +46,6 @@ spec:
             httpGet: { path: /readyz, port: http }
             periodSeconds: 5
             timeoutSeconds: 4
-          # Toolkeep stops listening at SIGTERM, and the ingress needs a moment to stop sending.
-          lifecycle:
-            preStop: { sleep: { seconds: 5 } }
           resources:
             requests: { cpu: 250m, memory: 256Mi }
             limits: { memory: 1Gi }

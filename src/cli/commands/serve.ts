@@ -7,7 +7,7 @@ import { clientConfig } from "../../ops/clients.ts";
 import type { Project } from "../../project.ts";
 import { terminalActor } from "../actor.ts";
 import { wholeNumber } from "../arguments.ts";
-import { surviveHangUp, untilStopped } from "../lifetime.ts";
+import { announceStop, surviveHangUp, untilStopped } from "../lifetime.ts";
 import { configPath } from "../open.ts";
 import { say } from "../output.ts";
 
@@ -50,6 +50,7 @@ export const serve: Command = new Command("serve")
         ].join("\n"),
       );
       await stopped;
+      await announceStop(core);
     } finally {
       await gateway.close();
     }

@@ -26,6 +26,14 @@ export const serverSections = {
         .min(0)
         .default(0)
         .describe("How many proxies stand in front. A caller's address is then read from `X-Forwarded-For`."),
+      stopDelaySeconds: z
+        .number()
+        .min(0)
+        .max(3600)
+        .default(0)
+        .describe(
+          "How long `serve` goes on serving after SIGTERM, with `/readyz` at 503, for a load balancer to notice.",
+        ),
       drainSeconds: z.number().min(0).max(86_400).default(10).describe("How long shutdown waits for calls in flight."),
     })
     .prefault({})
