@@ -44,7 +44,7 @@ async function composeUp(path: string) {
   const script = ["-v", "ON_ERROR_STOP=1", "-f", shippedPath("compose/create-store.sql")];
   await execa("psql", [`${postgres.origin}/postgres`, ...script], { env: services.postgres.environment });
 
-  const config = `${shipped("config/toolkeep.yaml")}tools: [tools.js]\n`;
+  const config = `${shipped("config/toolkeep.yaml")}tools: [tools.js]\nrate_limit: { calls: 10000, per_s: 60 }\n`;
   const folder = folderWith({ "toolkeep.yaml": config, "tools.js": tools });
   const replicas = await Promise.all(
     ["toolkeep-1", "toolkeep-2"].map(async (name) => {
@@ -153,8 +153,8 @@ test("two replicas behind HTTPS under a path: sign-in, the dashboard, an approva
     exit = ended;
   });
   const keepCalling = async () => {
-    for (let round = 0; round < 500 && !exit; round++)
-      expect([...both]).toEqual(expect.arrayContaining([...(await answerers(client))]));
+    for (let call = 0; call < 3000 && !exit; call++)
+      expect((await callTool(client, "shop_replica")).error).toBeUndefined();
   };
   await Promise.all([keepCalling(), keepCalling(), keepCalling()]);
   expect((await replicas[0].ended()).exitCode).toBe(0);
