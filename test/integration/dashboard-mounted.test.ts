@@ -23,7 +23,10 @@ test.each(["Express 5", "Hono"])("in %s, a person signs in, allows a client and 
   const page = await openPage(url);
   const tab = await page.context().newPage();
   // The provider's pages ask for a web font.
-  await tab.route(({ hostname }) => hostname !== "127.0.0.1", (route) => route.abort());
+  await tab.route(
+    ({ hostname }) => hostname !== "127.0.0.1",
+    (route) => route.abort(),
+  );
   const client = await (await oauthClient(`${url}/mcp`)).signIn(async (authorizationUrl) => {
     await tab.goto(authorizationUrl);
     await tab.locator("[name=login]").fill("ops");

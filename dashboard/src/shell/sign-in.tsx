@@ -54,7 +54,10 @@ export function SignIn({ linkError }: { linkError?: ApiError }): ReactNode {
         <h1>Sign in to Toolkeep</h1>
         {hasProvider && (
           <>
-            <a className="button primary" href={withQuery("auth/sign-in", { return_to: location.pathname + location.search })}>
+            <a
+              className="button primary"
+              href={withQuery("auth/sign-in", { return_to: location.pathname + location.search })}
+            >
               Sign in with SSO
             </a>
             <p className="or small">or with an operator's token</p>
