@@ -81,8 +81,9 @@ function factsOf(call: RunningCall, { error, info }: Ending, args: string, secre
   const relayed = (invocation.tool.traits.relays && info?.relayedFrom && true) || undefined;
   if (!error && !approval && !decision && !info?.facts && !relayed && !hasPolicyFacts(invocation)) return "{}";
   const end = { hasRun: call.execution !== undefined, isDenied: info?.facts?.effect === "deny" };
-  return JSON.stringify({
-    ...policyFacts(invocation, end, args, secrets.of(caller.personId)),
+  const policy = policyFacts(invocation, end, args, secrets.of(caller.personId));
+  // Not a spread, since adding keys after one is slow.
+  const facts = Object.assign(policy, {
     rules: decision?.rules,
     auto_approved: (decision?.rules.includes(autoApproveRule) && !info?.facts?.approval_id) || undefined,
     approval_id: approval?.id,
@@ -90,10 +91,9 @@ function factsOf(call: RunningCall, { error, info }: Ending, args: string, secre
     grants: approval?.grants,
     error: mayQuote ? undefined : error?.message.slice(0, 1000),
     outcome_unknown: error?.outcomeUnknown,
-    ...info?.facts,
-    // It must come last: see `relayedMark`.
-    relayed,
   });
+  // `relayed` must come last: see `relayedMark`.
+  return JSON.stringify(Object.assign(facts, info?.facts, { relayed }));
 }
 
 /** Room for the 200 group ids that Entra sends at most. */

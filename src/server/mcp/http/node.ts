@@ -3,6 +3,7 @@ import { Readable } from "node:stream";
 import { pipeline } from "node:stream/promises";
 import type { Settings } from "../../../config/settings.ts";
 import { peerAddress } from "../../../identity/peer-address.ts";
+import { endOfTurn } from "../../../lib/end-of-turn.ts";
 import type { RequestInfo } from "../../../model/context.ts";
 import { arrivedBody, bodyTooLarge, readBody } from "../../request-body.ts";
 import { checkMessage, parseMessage, Refusal } from "../message.ts";
@@ -44,8 +45,8 @@ export async function readMessage(
 ): Promise<unknown> {
   if (Number(request.headers["content-length"]) > limits.requestBytes) throw bodyTooLarge(limits);
   if (request.readableEnded) return readByApp(request.body, limits);
-  // The parser hands over a body just after the headers that came with it.
-  await undefined;
+  // By then a body that came with its headers is there. And requests that go through each step together cost less CPU.
+  await endOfTurn();
   return parseMessage(arrivedBody(request) ?? (await readBody(request, sender, limits)), limits);
 }
 
