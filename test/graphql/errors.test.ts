@@ -79,3 +79,12 @@ test("a query is tried again after a transient failure, and a mutation never", a
   }
   expect(health()).toMatchObject({ state: "failing", message: expect.stringContaining("502") });
 });
+
+test("a namespace that is null is not found, and its mutation is known not to have run", async () => {
+  const { value, server } = await shop();
+  server.answer = json({ data: { cache: null } });
+  expect(await value("cache_warm")).toMatchObject({
+    code: "NOT_FOUND",
+    message: "The API found no cache, so nothing was run.",
+  });
+});

@@ -20,6 +20,10 @@ const fields = z.strictObject({
   schema: path().optional().describe("A file of SDL or of introspection JSON. Default: the endpoint is asked."),
   include: rules.optional().describe("Only the queries and mutations that match one of these."),
   exclude: rules.default([]).describe("None of the queries and mutations that match one of these."),
+  namespaces: z
+    .record(z.string(), z.boolean())
+    .default({})
+    .describe("Whether a type's fields are operations, by the type's name. Default: judged by names and arguments."),
   ...httpFields,
 });
 

@@ -42,8 +42,18 @@ export async function readReply(reply: Reply, exchange: Exchange, ctx: ToolConte
     ctx.note(`It ran, so do not repeat it. Its result could not be read: ${summaryOf(errors)}`);
     return null;
   }
-  if (errors.length === 0) throw httpFailure(reply, text, write);
+  if (errors.length === 0) throw missingNamespace(response, path) ?? httpFailure(reply, text, write);
   throw graphqlFailure(reply, response, summaryOf(errors), write);
+}
+
+/** A namespace such as `order(id: 7)` is `null` if there is no such record, and then no field of it has run. */
+function missingNamespace({ data }: GraphqlResponse, path: readonly string[]): ToolError | undefined {
+  let holder = data;
+  for (const name of path) {
+    holder = objectIn(holder)[name];
+    if (holder === null) return new ToolError("NOT_FOUND", `The API found no ${name}, so nothing was run.`);
+  }
+  return undefined;
 }
 
 /** An error's place within the tool's result, by the fields' own names. */

@@ -19,6 +19,7 @@ import { distinctNames, namesBefore, snakeCase } from "../../openapi/names.ts";
 import { pack } from "../../openapi/packed.ts";
 import { type Rules, Selection } from "../../openapi/selection.ts";
 import type { Converted } from "../../openapi/tools.ts";
+import type { Declared } from "./namespaces.ts";
 import { type Found, type OperationKind, operationsIn } from "./operations.ts";
 import { parseSchema } from "./parse.ts";
 import type { InputValue, NamedType, PackedTypes } from "./schema.ts";
@@ -28,6 +29,7 @@ export interface Conversion extends Rules {
   readonly bytes: Uint8Array;
   /** What messages call the schema. */
   readonly label: string;
+  readonly namespaces?: Declared;
 }
 
 /** All that a tool says of its operation, but for its arguments. */
@@ -54,7 +56,7 @@ const maxArgumentDescriptionLength = 300;
 /** The costly half of loading a GraphQL API. Its result is plain data. */
 export function convertSchema(conversion: Conversion): ConvertedSchema {
   const { schema, warnings } = parseSchema(decodeText(conversion.bytes), conversion.label);
-  const { operations, holders, skipped } = operationsIn(schema);
+  const { operations, holders, skipped } = operationsIn(schema, conversion.namespaces ?? {});
   if (operations.length === 0) throw new Error(`${conversion.label} has no queries and no mutations.`);
   const routes = operations.map((found) => {
     const path = found.steps.map(({ name }) => name).join(".");

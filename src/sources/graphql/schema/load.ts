@@ -25,10 +25,10 @@ const workers = new PQueue({ concurrency: 4 });
 
 /** Reads a schema, and converts it in a thread of its own, so that neither it nor the parser stays in memory. */
 export async function loadSchema(settings: GraphqlSettings, parts: Parts): Promise<ConvertedSchema> {
-  const { name, url, schema, include, exclude } = settings;
+  const { name, url, schema, include, exclude, namespaces } = settings;
   const file = schema === undefined ? await introspect(url, parts) : await read(schema, parts);
   const { signal } = parts;
-  return workers.add(() => convertInWorker({ ...file, name, include, exclude }, signal), { signal });
+  return workers.add(() => convertInWorker({ ...file, name, include, exclude, namespaces }, signal), { signal });
 }
 
 async function read(spec: string, parts: Parts): Promise<Pick<Conversion, "bytes" | "label">> {
