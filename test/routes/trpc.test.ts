@@ -16,8 +16,9 @@ import { z as z3 } from "zod/v3";
 import { mount as mountExpress } from "../../src/adapters/express.ts";
 import { mount as mountFastify } from "../../src/adapters/fastify.ts";
 import { mount as mountHono } from "../../src/adapters/hono.ts";
+import { coreOf } from "../../src/gateway/gateway.ts";
 import { startGateway } from "../support/gateway.ts";
-import { callTool, connect, serveGateway } from "../support/mcp.ts";
+import { callTool, connect, serveGateway, toolNames } from "../support/mcp.ts";
 
 function shop(options = {}) {
   const t = initTRPC.create(options);
@@ -189,7 +190,8 @@ test("TRPCError's codes map to ours, and an exception's text stays in the log", 
       });
   expect(await answer("fail", { code: "THROW" })).toMatchObject({
     code: "UPSTREAM_ERROR",
-    message: "The app answered HTTP 500.",
+    message: expect.stringContaining("The app answered HTTP 500."),
+    outcomeUnknown: true,
   });
   expect(gateway.logs.join()).toContain("A private detail.");
 });
@@ -225,7 +227,7 @@ test("the route that serves a router is no tool, since it would reach every proc
   const app = new Hono().on(["GET", "POST"], "/trpc/*", (c) =>
     fetchRequestHandler({ endpoint: "/trpc", req: c.req.raw, router }),
   );
-  for (const trpc of [{ "/trpc": router }, undefined]) {
+  for (const trpc of [{ "/trpc": router }, undefined, false]) {
     const { gateway, connect } = await serveGateway();
     await mountHono(app, gateway, { trpc, path: false });
     const names = (await (await connect()).listTools()).tools.map(({ name }) => name);
@@ -236,4 +238,32 @@ test("the route that serves a router is no tool, since it would reach every proc
 test("mount refuses what is no router, and `trpc: false` finds none", async () => {
   await expect(mounted(shop(), { trpc: shop() })).rejects.toThrow(/trpc.*must be/);
   expect((await (await mounted(shop(), { trpc: false }, "fastify")).answer("post.list")).code).toBe("NOT_FOUND");
+});
+
+test("in Fastify, neither `trpc: false` nor an exclude of the router leaves a way to its procedures", async () => {
+  for (const options of [{ trpc: false }, { exclude: ["trpc.*"] }, { exclude: [{ path: "/api/trpc/*" }] }]) {
+    const { gateway, connect } = await serveGateway();
+    const app = fastify();
+    onTestFinished(() => app.close());
+    await mountFastify(app, gateway, options);
+    app.register(fastifyTRPCPlugin, { prefix: "/api/trpc", trpcOptions: { router: shop() } });
+    await app.get("/orders", () => []).ready();
+    expect((await toolNames(await connect())).filter((name) => name !== "read_result")).toEqual(["orders_list"]);
+  }
+});
+
+test("another route's parameters cannot reach a procedure that is left out", async () => {
+  const router = shop();
+  for (const options of [{ trpc: { "/trpc": router }, exclude: ["admin.*"] }, { trpc: false }]) {
+    const gateway = await startGateway();
+    const app = express().use("/trpc", createExpressMiddleware({ router }));
+    app.get("/:section/*page", (_request, response) => response.json("a page"));
+    await mountExpress(app, gateway, options);
+    const { tools } = coreOf(gateway).registry.catalogue;
+    const { name } = tools.find(({ input }) => input.original.properties?.section);
+    const open = (section, page) => answering(gateway)(name, { section, page });
+    expect(await open("about", "us")).toBe("a page");
+    for (const page of ["admin.stats.count", "x/admin.stats.count"])
+      expect((await open("trpc", page)).message).toContain("which is another operation");
+  }
 });

@@ -68,7 +68,7 @@ export async function mountRoutes(app: App, gateway: Gateway, options: MountOpti
   const around = { log: core.log, destination, beforeRead: core.registry.beforeRead };
   for (const path of endpointPaths(options, core.settings())) serve.endpoint(path);
   if (dashboard) serve.dashboard(dashboard);
-  const served = options.trpc === false ? app : await withProcedures(app, options.trpc ?? {});
+  const served = await withProcedures(app, options.trpc ?? {});
   await core.sources.add(routeSource(name, { ...served, document }, options, around));
 }
 

@@ -82,6 +82,8 @@ export function routeTools(
         : describer.describe(route, Object.fromEntries(refined));
       // A route that was left out by name stays out when a later one makes it take a longer name.
       const spellings = [name, own, ...lostNames, ...lost];
+      // `trpc.*` means every procedure, whether or not a clash gave it that name.
+      if (procedure) spellings.push(...[`trpc.${own}`, ...candidatesOf(route)].flatMap((one) => [one, prefixed(one)]));
       if (!selection.keeps(operation, spellings)) continue;
       const choice = { name, lostNames, ...settings };
       const warn = (sentence: string): void => void procedures.warnings.push(sentence);

@@ -53,7 +53,8 @@ export async function resultOf(
     said && said !== label ? `${label}: ${said.slice(0, maxMessageLength)}` : `The app answered ${label}.`,
     {
       ...(wait && { retryAfterSeconds: wait }),
-      ...(writes && [408, 499, 502, 504].includes(failed) && { outcomeUnknown: true }),
+      // tRPC also answers 500 when a mutation has run and its output fails validation.
+      ...(writes && [408, 499, 500, 502, 504].includes(failed) && { outcomeUnknown: true }),
     },
   );
 }

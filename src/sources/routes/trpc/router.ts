@@ -16,8 +16,11 @@ export function isTrpcRouter(value: unknown): value is TrpcRouter {
   return typeof procedures === "object" && typeof _config?.transformer?.input?.serialize === "function";
 }
 
-/** Adds the procedures of an app's tRPC routers to its routes: those that are given, and those that the app reveals. */
-export async function withProcedures(app: App, given: TrpcRouters): Promise<App> {
+/**
+ * Adds the procedures of an app's tRPC routers to its routes: those that are given, and those that the app reveals.
+ * With `false` it adds none. Either way, no other route's tool can reach a procedure.
+ */
+export async function withProcedures(app: App, given: TrpcRouters | false): Promise<App> {
   const routers = new Map<string, RouterDefinition>();
   const failures: string[] = [];
   let changes = 0;
@@ -28,7 +31,7 @@ export async function withProcedures(app: App, given: TrpcRouters): Promise<App>
     const definition = router._def as RouterDefinition;
     routers.set(endpoint, definition);
     changes++;
-    failures.push(...(await loadLazyRouters(definition)));
+    if (given) failures.push(...(await loadLazyRouters(definition)));
     changes++;
   }
 
@@ -42,18 +45,19 @@ export async function withProcedures(app: App, given: TrpcRouters): Promise<App>
     const endpoints = new Set([...routers.keys(), ...seeming.map(endpointOf)]);
     for (const path of endpoints) {
       const option = `trpc: { "${path || "/"}": appRouter }`;
-      if (!routers.has(path))
+      if (given && !routers.has(path))
         warn(`the tRPC router at ${path || "/"} cannot be read from the app; give \`mount\` the option ${option}`);
     }
     // The route that serves a router would reach every procedure, past its tier and its gate.
     const servesRouter = ({ path }: Route): boolean => [...endpoints].some((at) => path.startsWith(`${at}/{`));
     return [
       ...own.map((route) => (servesRouter(route) ? { ...route, isHidden: true } : route)),
-      ...[...routers].flatMap(([endpoint, router]) => routesOf(router, endpoint, warn)),
+      ...[...endpoints].flatMap(hiddenRoutesAt),
+      ...[...routers].flatMap(([endpoint, router]) => (given ? routesOf(router, endpoint, warn) : [])),
     ];
   }
 
-  const loading = Object.entries(given).map(([path, router]) => add(path, router));
+  const loading = Object.entries(given || {}).map(([path, router]) => add(path, router));
   app.onTrpcRouter?.(add);
   await Promise.all(loading);
   return { ...app, routes, version: () => app.version() + changes };
@@ -62,6 +66,11 @@ export async function withProcedures(app: App, given: TrpcRouters): Promise<App>
 /** Whether a handler is tRPC's, whose router is hidden in its closure. A bundler may have renamed what it calls. */
 export function looksLikeTrpc(path: string, handler?: unknown): boolean {
   return /\/trpc\/?(\*|\{\*?\w+\})?$/.test(path) || /\b(nodeHTTP|fetch)RequestHandler\b/.test(String(handler));
+}
+
+/** A router that is middleware has no route, yet `/{section}/{page}` could reach it. It answers at any depth. */
+function hiddenRoutesAt(endpoint: string): Route[] {
+  return ["GET", "POST"].map((method) => ({ method, path: `${endpoint}/{*procedure}`, isHidden: true }));
 }
 
 /** Without a last slash, wildcard or parameter. */
