@@ -85,5 +85,6 @@ test("such a value can neither leave its path nor reach another operation", asyn
   ];
   const others = ["vaults/v/keys", "vaults%2fv/%6beys", "subscriptions/7/providers/locks"];
   for (const id of [...climbing, ...others]) expect((await call({ id })).error?.code, id).toBe("INVALID_INPUT");
+  expect((await call({ id: "groups/%70rod" })).error.message).toBe('id must have "p" in place of %70');
   expect(server.requests).toEqual([]);
 });

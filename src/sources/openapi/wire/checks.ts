@@ -37,8 +37,10 @@ function wireNamesIn({ body, fields, parameters }: RequestPlan, args: JsonObject
 
 function parameterError(parameter: Parameter, value: unknown): string | undefined {
   if (parameter.place === "path") {
-    // To a URL parser, `%2E` is a dot.
-    const text = pathText(parameter, value).replaceAll("%2E", ".");
+    const text = pathText(parameter, value);
+    // A rule about `prod` would not hold for `%70rod`, nor the check below for `%2E%2E`.
+    const needless = text.match(/%[2-7][\dA-F]/g)?.find((one) => /[\w.~-]/.test(decodeURIComponent(one)));
+    if (needless) return `must have "${decodeURIComponent(needless)}" in place of ${needless}`;
     // A proxy or a server may decode a slash first, and resolve the dots after.
     const climbs = text.split(/\/|%2F|%5C/).includes("..");
     const isBlank = text.split("/").some((segment) => segment === "" || segment === ".");
