@@ -11,7 +11,7 @@ const client = {
 };
 
 /** A mail server that takes only XOAUTH2, with the tokens in `valid`, and the endpoint that issues them. */
-async function setUp(more = {}) {
+async function setUp(more = {}, quote = (token) => token) {
   const [valid, senders] = [new Set(["access-token-1", "access-token-2"]), []];
   const issuer = await site({
     "/token": (response) => json({ access_token: `access-token-${issuer.asked.length}`, expires_in: 3599 })(response),
@@ -24,7 +24,7 @@ async function setUp(more = {}) {
     logger: false,
     disabledCommands: ["STARTTLS"],
     onAuth: ({ username, accessToken }, _session, done) =>
-      valid.has(accessToken) ? done(null, { user: username }) : done(new Error(`5.7.3 Refused ${accessToken}`)),
+      valid.has(accessToken) ? done(null, { user: username }) : done(new Error(`5.7.3 Refused ${quote(accessToken)}`)),
     onData: (stream, session, done) => stream.resume().on("end", () => senders.push(session.user) && done()),
   }).on("error", () => undefined);
   await new Promise((resolve) => server.listen(0, "127.0.0.1", resolve));
@@ -79,4 +79,10 @@ test.each([
 ])("oauth with %j is refused at load", async (more, message) => {
   const smtp = { host: "127.0.0.1", from: user, oauth: { ...client, tokenUrl: "http://127.0.0.1/token" }, ...more };
   await expect(startGateway({ smtp })).rejects.toThrow(message);
+});
+
+test("a refusal that quotes the login in base64 shows none of it", async () => {
+  const { send, valid } = await setUp({}, (token) => btoa(`user=${user}\x01auth=Bearer ${token}\x01\x01`));
+  valid.clear();
+  expect((await send()).error.message).toMatch(/5\.7\.3 Refused \[redacted\]$/);
 });

@@ -1,6 +1,7 @@
 import type { Settings } from "../../../config/settings.ts";
 import { messageOf } from "../../../lib/errors.ts";
 import { OwnSocket } from "../../../lib/own-sockets.ts";
+import { redactedMarker } from "../../../lib/secrets.ts";
 import { ToolError } from "../../../model/errors.ts";
 import type { BuiltinHost } from "../host.ts";
 import { smtpTokens } from "./smtp-oauth.ts";
@@ -74,8 +75,11 @@ function defaultSecurity({ host, port }: Smtp): Smtp["security"] {
 function failureOf(error: unknown, { oauth }: Smtp, hasSentBody: boolean): ToolError {
   const { code, responseCode } = Object(error);
   const why = messageOf(error);
-  if (code === "EAUTH")
-    return new LoginError("UPSTREAM_ERROR", `Check smtp.user and smtp.${oauth ? "oauth" : "password"}. ${why}`);
+  if (code === "EAUTH") {
+    // A server may quote the command that it refused, which holds the credential in base64.
+    const said = why.replace(/[A-Za-z\d+/]{24,}=*/g, redactedMarker);
+    return new LoginError("UPSTREAM_ERROR", `Check smtp.user and smtp.${oauth ? "oauth" : "password"}. ${said}`);
+  }
   if (code === "ETLS") return new ToolError("UPSTREAM_ERROR", `Check smtp.security. ${why}`);
   if (responseCode >= 500 && (code === "EENVELOPE" || code === "EMESSAGE")) {
     return new ToolError("INVALID_INPUT", `The mail server refused the message. ${why}`);
