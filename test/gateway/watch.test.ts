@@ -239,3 +239,17 @@ test("it follows an API's document and the files that it refers to, and keeps th
   save("api.json", spec("/two"));
   await expect.poll(() => answer("shop.second")).toBe("/two");
 });
+
+test("it follows a GraphQL schema's file, and keeps the last good tools", async () => {
+  const { url } = await serveHttp((_request, response) => response.end('{"data":{"first":1,"second":2}}'));
+  const { answer, save, logged } = await watching({
+    "toolkeep.yaml": `graphql: [{ name: shop, url: "${url}", schema: ./shop.graphql }]`,
+    "shop.graphql": "type Query { first: Int }",
+  });
+  expect(await answer("shop.first")).toBe(1);
+  save("shop.graphql", "type Query { second: Int }");
+  await expect.poll(() => answer("shop.second")).toBe(2);
+  save("shop.graphql", "type Query {");
+  await logged(/shop keeps its last good tools: .*shop.graphql/);
+  expect([await answer("shop.first"), await answer("shop.second")]).toEqual(["NOT_FOUND", 2]);
+});

@@ -6,6 +6,7 @@ import { convertSchema } from "../../src/sources/graphql/schema/convert.ts";
 import { Schema } from "../../src/sources/graphql/schema/schema.ts";
 import { toolOf } from "../../src/sources/graphql/tool.ts";
 import { startCompany } from "../connections/company.ts";
+import { startTracker } from "../connections/tracker.ts";
 import { json } from "../openapi/api.ts";
 import { toolkeep } from "../support/cli.ts";
 import { folderWith, startGateway } from "../support/gateway.ts";
@@ -165,4 +166,33 @@ test("with per_user each person sends their own credential, and the shared one o
     "the-key-of-ann",
     "the-key-of-ann",
   ]);
+});
+
+test("a person's OAuth token is renewed after a 401, and their mutation runs once", async () => {
+  const [server, issuer] = [await yogaShop(), await startTracker()];
+  const { perUser } = issuer.withOAuth();
+  const { person, core } = await startCompany({ graphql: [{ name: "tracker", url: server.url, perUser }] });
+  await core.sources.started();
+  const ann = await person("ann");
+  await ann.browser.open(ann.link);
+  const [first] = issuer.users.keys();
+  server.answer = (response, { headers }) =>
+    headers.authorization === `Bearer ${first}` ? json({}, 401)(response) : undefined;
+  expect((await ann.call("tracker_create_order", { total: 1 })).ok).toBe(true);
+  expect([server.ran, issuer.refreshes]).toEqual([["createOrder"], 1]);
+  expect(issuer.users.get(server.last.headers.authorization.slice("Bearer ".length))).toBe("ann");
+});
+
+test("doctor counts its tools, and fails while its schema cannot be had", async () => {
+  const server = await yogaShop();
+  const folder = folderWith({ "toolkeep.yaml": `graphql: [{ name: shop, url: "${server.url}" }]` });
+  expect(await toolkeep(folder, ["doctor"])).toMatchObject({
+    exitCode: 0,
+    stdout: expect.stringMatching(/shop.*18 tools/),
+  });
+  server.answer = json({}, 503);
+  expect(await toolkeep(folder, ["doctor"])).toMatchObject({
+    exitCode: 1,
+    stdout: expect.stringMatching(/shop.*HTTP 503/),
+  });
 });

@@ -4,6 +4,7 @@ import { afterEach, expect, test, vi } from "vitest";
 import { telemetryFeature } from "../../src/features/telemetry/telemetry.ts";
 import { coreOf } from "../../src/gateway/gateway.ts";
 import { ToolError } from "../../src/index.ts";
+import { shop as graphqlShop } from "../graphql/shop.ts";
 import { json, oneOperation, recorder, shop } from "../openapi/api.ts";
 import { folderWith, serveHttp, startGateway } from "../support/gateway.ts";
 import { serveGateway } from "../support/mcp.ts";
@@ -163,4 +164,15 @@ test("a collector that refuses spans is reported once", async () => {
   await gateway.call("inner");
   await gateway.close();
   expect([refusals, gateway.logs]).toEqual([2, [expect.stringContaining("takes no spans")]]);
+});
+
+test("a GraphQL request has a client span, which holds no key, query or variable", async () => {
+  const received = await collector("http/json");
+  const { gateway, call, server } = await graphqlShop({ query: { key: "private-key" } });
+  await call("order", { id: "private-id" });
+  await gateway.close();
+  const sent = spansIn(received).filter(({ kind }) => kind === client);
+  expect(sent.map(attributesOf)).toMatchObject([{ "toolkeep.source": "shop", "http.request.method": "POST" }]);
+  expect(server.last.headers.traceparent).toContain(sent[0].spanId);
+  expect(JSON.stringify(spansIn(received))).not.toMatch(/private|status total/);
 });
