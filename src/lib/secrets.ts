@@ -12,7 +12,7 @@ const password = /pass(word|wd|phrase)_?(\d|confirm(ation|ed)?|again|repeat|rety
 export function isSecretName(name: string): boolean {
   const words = name
     .replace(/([a-z0-9])([A-Z])/g, "$1_$2")
-    .replace(/[-.[ ]/g, "_")
+    .replace(/[-.[ $@]/g, "_")
     .replaceAll("]", "")
     .toLowerCase();
   return password.test(words) || (secretWord.test(words) && !/(page|next|continuation)_token$/.test(words));

@@ -1,5 +1,6 @@
 import { isJsonObject, toJson } from "../lib/json.ts";
 import { isSecretName, redactedMarker, type Scrubber } from "../lib/secrets.ts";
+import type { Tool } from "./tool.ts";
 
 const maxArgumentsLength = 8192;
 
@@ -8,16 +9,27 @@ const mayNameSecret = /pass|pwd|secret|token|authoriz|cookie|credential|key/i;
 
 /** A copy of arguments without the given dotted paths, and without fields that are named like credentials. */
 export function redact(value: unknown, paths: readonly string[] = []): unknown {
-  return redactSteps(
-    value,
-    paths.map((path) => path.replace(/\[(\w*|\*)\]/g, (_, key) => `.${key || "*"}`).split(".")),
-  );
+  return redactSteps(value, paths.map(stepsOf));
+}
+
+/** A tool's `redact` paths, also under aliases, which stay in the arguments of a call that is refused. */
+export function redactedPaths({ definition, input }: Pick<Tool, "definition" | "input">): string[] | undefined {
+  return definition.redact?.flatMap((path) => input.aliases?.spellingsOf(path) ?? path);
+}
+
+function stepsOf(path: string): string[] {
+  return path.replace(/\[(\w*|\*)\]/g, (_, key) => `.${key || "*"}`).split(".");
 }
 
 function redactSteps(value: unknown, paths: readonly string[][]): unknown {
   if (paths.some((steps) => steps.length === 0)) return redactedMarker;
   const below = (key: string): string[][] =>
-    paths.filter(([step]) => step === key || step === "*").map((steps) => steps.slice(1));
+    paths.flatMap((steps) => {
+      if (steps[0] === key || steps[0] === "*") return [steps.slice(1)];
+      // One key may read as several steps, as `card[number]` does.
+      const own = key.startsWith(steps[0] ?? "") ? stepsOf(key) : [key];
+      return own.every((step, at) => at >= steps.length || step === steps[at]) ? [steps.slice(own.length)] : [];
+    });
   if (Array.isArray(value)) {
     // `cards.number` also means the number of each card in a list.
     const named = paths.filter(([step = ""]) => step !== "*" && !/^\d+$/.test(step));

@@ -7,6 +7,7 @@ import type { ToolDefinition } from "../model/definition.ts";
 import { ToolError } from "../model/errors.ts";
 import type { CallRequest, Invocation } from "../model/invocation.ts";
 import { capTier } from "../model/principal.ts";
+import { redactedPaths } from "../model/redact.ts";
 import { Result } from "../model/result.ts";
 import type { Tool } from "../model/tool.ts";
 import type { View } from "../policy/view.ts";
@@ -119,7 +120,7 @@ function missingTool(name: string, view: View): Tool {
     description: "",
     run: (): ToolError => new ToolError("NOT_FOUND", view.unknown(name)),
     // The name may be a typo for any tool, so whatever any tool redacts is redacted.
-    redact: view.catalogue.tools.flatMap(({ definition, traits }) => (traits.relays ? [] : (definition.redact ?? []))),
+    redact: view.catalogue.tools.flatMap((tool) => (tool.traits.relays ? [] : (redactedPaths(tool) ?? []))),
     traits: { role: "status", isMissing: true },
   } as const;
   return resolveTool(definition, { kind: "system", name: "toolkeep" }, {});

@@ -48,11 +48,16 @@ test("an MCP client is listed aliases, may use either name, and is told of error
   expect((await gateway.call("list", {})).error.message).toBe("$top is required");
 });
 
-test("a write refuses a name beside its alias, and lists the aliases that it accepts", async () => {
-  const { call } = await clientOf({ tools: [anyTool("save", { input, write: true })] });
-  expect((await call("save", { top: 1, $top: 2 })).error.detail).toEqual({
-    top: ["is not accepted; the accepted names are $top, where"],
-  });
+test("a name beside its alias is refused, even by an open schema, and a write lists the aliases", async () => {
+  const open = object({ rows: { type: "array", items: object({ $top: text }) } });
+  const tools = [list, anyTool("save", { input, write: true }), anyTool("open", { input: open, write: true })];
+  const { call } = await clientOf({ tools });
+  const twice = ["is another name for $top; send only that one"];
+  for (const name of ["list", "save"])
+    expect((await call(name, { top: 1, $top: 2 })).error.detail).toEqual({ top: twice });
+  const rows = [{ top: "1", $top: "2" }];
+  for (const sent of [rows, JSON.stringify(rows)])
+    expect((await call("open", { rows: sent })).error.detail).toEqual({ "rows.0.top": twice });
   expect((await call("save", { top: 1, tpo: 2 })).error.detail).toEqual({
     tpo: ["is not accepted; the accepted names are top, where"],
   });
@@ -81,6 +86,29 @@ test("conditions, destinations, approvals and redaction see the original names",
   expect((await gateway.approvals.get(approval_id)).arguments).toEqual({ $amount: 500, "@to": to });
   await gateway.approvals.approve(approval_id);
   expect((await call("approval_status", { approval_id, wait_s: 20 })).value).toEqual({ $amount: 500, "@to": to });
+});
+
+test("no spelling of a redacted argument reaches the audit trail", async () => {
+  const input = object({ $pin: text, "card[number]": text, $token: text });
+  const { call, gateway } = await clientOf({ tools: [anyTool("pay", { input, redact: ["$pin", "card[number]"] })] });
+  const args = { pin: "hidden-1", card_number: "hidden-2", token: "hidden-3" };
+  await call("pay", args);
+  await call("pay", { ...args, $pin: "hidden-4", "card[number]": "hidden-5" });
+  await gateway.call("pya", args);
+  const audited = JSON.stringify(await gateway.calls.list());
+  expect([audited.match(/\[redacted\]/g).length, audited.match(/hidden-\d/g)]).toEqual([11, null]);
+});
+
+test("a dispatcher takes aliases, a marker is refused under one, and so is an approver's edit", async () => {
+  const save = anyTool("notes.save", { input: object({ note: object({ $text: text }) }), write: true, risk: "high" });
+  const { call, gateway } = await clientOf({ tools: [save], mcpProvider: { surface: "grouped" } });
+  const saving = async (text) => (await call("notes", { action: "save", params: { note: { text } } })).error;
+  expect((await saving("[masked]")).code).toBe("INVALID_INPUT");
+  const { approval_id } = await saving("a");
+  expect((await gateway.approvals.get(approval_id)).arguments).toEqual({ note: { $text: "a" } });
+  await expect(gateway.approvals.approve(approval_id, { arguments: { note: { text: "b" } } })).rejects.toThrow(
+    "another name for $text",
+  );
 });
 
 test("search, describe_tool, call_tool and run_code agree on the aliases", async () => {
@@ -118,8 +146,11 @@ test("a tool of a person's own list takes aliases on the first call after a rest
   const before = await company(options);
   await (await before.connected("support")).list();
   await before.gateway.close();
-  const person = await (await company(options)).person("support");
-  await person.call("up_whoami", { top: 5 });
+  const { core } = await company(options);
+  const { id } = await core.people.withEmail("support@example.com");
+  // An MCP request loads the person's lists before its call begins. A call from code does not.
+  const caller = { id: "support", name: "support", kind: "token", tier: "read_write", personId: id };
+  await core.pipeline.call({ tool: "up.whoami", args: { top: 5 }, caller, entry: "library" });
   expect(server.events("call")).toMatchObject([{ args: { $top: 5 } }]);
 });
 

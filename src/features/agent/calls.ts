@@ -3,7 +3,7 @@ import { toJson } from "../../lib/json.ts";
 import { ToolError } from "../../model/errors.ts";
 import type { CallRequest } from "../../model/invocation.ts";
 import { failure, type Outcome, success } from "../../model/outcome.ts";
-import { auditedJson } from "../../model/redact.ts";
+import { auditedJson, redactedPaths } from "../../model/redact.ts";
 import { Result } from "../../model/result.ts";
 import { resultToText } from "../../model/stored-outcome.ts";
 import type { Tool } from "../../model/tool.ts";
@@ -51,7 +51,7 @@ export async function advance(
   const mayWrite = tool ? canWrite(tool) : catalogue.standInFor(asked.name) !== undefined;
   active.signal.throwIfAborted();
   await active.record({ type: "call", tool: name, mayWrite, at: Date.now() }, `Calling ${name}`);
-  const redact = tool?.traits.relays ? [] : tool?.definition.redact;
+  const redact = tool?.traits.relays ? [] : tool && redactedPaths(tool);
   const args = tool ? tool.input.restore(asked.args, active.parts.settings().limits) : asked.args;
   active.emit({ type: "call", tool: name, args: auditedJson(toJson(args ?? {}), redact, secrets) });
 

@@ -4,7 +4,7 @@ import { autoApproveRule } from "../../model/decision.ts";
 import type { Failure } from "../../model/errors.ts";
 import type { Sender } from "../../model/invocation.ts";
 import type { Principal } from "../../model/principal.ts";
-import { auditedJson } from "../../model/redact.ts";
+import { auditedJson, redactedPaths } from "../../model/redact.ts";
 import { Result, type ResultInfo } from "../../model/result.ts";
 import { unrecorded } from "../../pipeline/argument-changes.ts";
 import type { RunningCall, Stage } from "../../pipeline/call.ts";
@@ -53,7 +53,7 @@ interface Ending {
 function rowOf(call: RunningCall, ending: Ending, secrets: Secrets): CallRow {
   const { id, startedAt, tool, caller, entry, sender, sentJson, parent, approval, run } = call.invocation;
   const { error, info, durationMs } = ending;
-  const args = auditedJson(sentJson, info?.redact ?? tool.definition.redact, secrets.of(caller.personId));
+  const args = auditedJson(sentJson, info?.redact ?? redactedPaths(tool), secrets.of(caller.personId));
   if (error && info && (info.isReplay || args.includes(redactedMarker))) call.markQuotesRedacted();
   const facts = factsOf(call, ending, args, secrets);
   return {

@@ -8,6 +8,8 @@ import { mapSubschemas, resolveRef, subschemasOf, unescapePointer } from "./walk
 
 type Names = ReadonlyMap<string, string>;
 
+const maxIssues = 20;
+
 /**
  * The portable names under which a model sees properties such as `$top` and `filter[name]`. No alias is a name that the
  * schema has anywhere, so arguments may use either spelling. Past the pipeline's entrance, only the original exists.
@@ -46,6 +48,33 @@ export class Aliases {
     return renamed(args, new Place(this.#root), this.#originalOf, true);
   }
 
+  /** Refuses each alias that `restore` left, which it does beside the original. Rules would see only one of the two. */
+  issuesIn(args: unknown): Issue[] {
+    const issues: Issue[] = [];
+    const visit = (value: unknown, place: Place, path: string): void => {
+      if (typeof value !== "object" || value === null || place.isFree) return;
+      for (const [key, child] of Object.entries(value)) {
+        if (issues.length === maxIssues) return;
+        const original = this.#originalOf.get(key);
+        if (original !== undefined && place.names.has(original))
+          issues.push({ path: path + key, message: `is another name for ${original}; send only that one` });
+        else if (typeof child === "object")
+          visit(child, Array.isArray(value) ? place.item(Number(key)) : place.property(key), `${path}${key}.`);
+      }
+    };
+    visit(args, new Place(this.#root), "");
+    return issues;
+  }
+
+  /** A dotted path as it is, and with any of its names as aliases. */
+  spellingsOf(path: string): string[] {
+    return [...this.#aliasOf].reduce(
+      (paths, [name, alias]) =>
+        paths.flatMap((one) => (name && one.includes(name) ? [one, one.replaceAll(name, alias)] : one)),
+      [path],
+    );
+  }
+
   /** The schema, or a form of it, with the aliases in place of the original names. */
   inSchema(root: JsonSchema): JsonSchema {
     const alias = (name: unknown): unknown => (typeof name === "string" && this.#aliasOf.get(name)) || name;
@@ -72,9 +101,7 @@ export class Aliases {
     this.#mentions ??= mentionsOf([...this.#aliasOf.keys()]);
     const mentions = this.#mentions;
     const translate = (text: string): string => text.replace(mentions, (name) => this.#aliasOf.get(name) ?? name);
-    // An alias is refused only beside its original, which the message must then name.
-    const isAlias = this.#originalOf.has(path.slice(path.lastIndexOf(".") + 1));
-    const listsNames = !isAlias && /^(is not accepted|must have propert)/.test(message);
+    const listsNames = /^(is not accepted|must have propert)/.test(message);
     return { path: translate(path), message: listsNames ? translate(message) : message };
   }
 

@@ -108,6 +108,8 @@ class LazySchema implements CompiledSchema {
 
   #conclude(sent: unknown, verdict: Verdict, options: CheckOptions): Succeeded | Failed {
     if (verdict.issues) return this.#refuse(verdict.issues, options);
+    const doubled = this.aliases?.issuesIn(sent) ?? [];
+    if (doubled.length > 0) return this.#refuse(doubled, options);
     const unknown = options.isStrict ? unknownKeys(sent, verdict.value, this.original) : [];
     return unknown.length > 0 ? this.#refuse(unknown, options) : success(verdict.value);
   }

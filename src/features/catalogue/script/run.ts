@@ -7,7 +7,7 @@ import { isSecretName, redactedMarker, type Secrets } from "../../../lib/secrets
 import { isContent } from "../../../model/content.ts";
 import { isToolError, ToolError } from "../../../model/errors.ts";
 import { type Failed, failureOnWire, type Outcome, success } from "../../../model/outcome.ts";
-import { auditedJson } from "../../../model/redact.ts";
+import { auditedJson, redactedPaths } from "../../../model/redact.ts";
 import { Result } from "../../../model/result.ts";
 import type { CallContext, RunningCall } from "../../../pipeline/call.ts";
 import { dataAsJson, textOf } from "../results/payload.ts";
@@ -119,10 +119,12 @@ function mayHoldRedacted(code: string, { view }: RunningCall, entries: readonly 
   return (
     [...words].some(isSecretName) ||
     entries.some(({ call: { invocation } }) =>
-      auditedJson(invocation.sentJson, invocation.tool.definition.redact, secrets).includes(redactedMarker),
+      auditedJson(invocation.sentJson, redactedPaths(invocation.tool), secrets).includes(redactedMarker),
     ) ||
-    view.catalogue.tools.some(({ definition: { redact }, traits }) =>
-      traits.relays ? false : redact?.some((path) => path.match(/[\w-]+/g)?.some((key) => words.has(key)) ?? true),
+    view.catalogue.tools.some((tool) =>
+      tool.traits.relays
+        ? false
+        : redactedPaths(tool)?.some((path) => path.match(/[\w-]+/g)?.some((key) => words.has(key)) ?? true),
     )
   );
 }
