@@ -107,11 +107,15 @@ function wire(project: Project, options: GatewayOptions): Host {
   ])
     shutdown.afterDrain(step);
   const hasService = (name: string): boolean => registration.hasService(name);
-  const paths = (): string[] => privatePaths(project.config, storeUrl, registration.files);
+  const documents = new Set<LocalDocument>();
+  const paths = (): string[] => [
+    ...privatePaths(project.config, storeUrl, registration.files),
+    ...[...documents].flatMap(({ files }) => files),
+  ];
   const sourceHost = Object.assign(project, {
     egress,
     accounts,
-    documents: new Set<LocalDocument>(),
+    documents,
     builtins: builtinHost(project, { egress, hasService, privatePaths: paths }, shutdown),
     noticeChannels: (): string[] => channelsOf(settings(), store).map(({ key }) => key),
   });

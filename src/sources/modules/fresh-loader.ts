@@ -4,8 +4,7 @@ import { dirname, isAbsolute, relative, resolve } from "node:path";
 import { fileURLToPath, pathToFileURL } from "node:url";
 import { createJiti, type Jiti, type ModuleCache, type TransformOptions } from "jiti";
 import { fileVersion } from "../../lib/file-version.ts";
-import { codeRoot } from "../../package.ts";
-import { type Exports, isProjectFile, jitiOptions, type Loader } from "./loader.ts";
+import { type Exports, isOwnFile, jitiOptions, type Loader } from "./loader.ts";
 
 type Import = (specifier: string, options?: object) => Promise<unknown>;
 
@@ -50,9 +49,9 @@ export class FreshLoader implements Loader {
     try {
       return (await this.#evaluate(realpathSync(file))) as Exports;
     } finally {
-      const byNode = Object.keys(requireCache).filter((path) => !known.has(path) && isOwn(path));
+      const byNode = Object.keys(requireCache).filter((path) => !known.has(path) && isOwnFile(path));
       for (const path of byNode) required.add(path);
-      for (const path of [...byNode, ...Object.keys(this.#cache).filter(isOwn)]) this.#note(path);
+      for (const path of [...byNode, ...Object.keys(this.#cache).filter(isOwnFile)]) this.#note(path);
     }
   }
 
@@ -90,16 +89,12 @@ export class FreshLoader implements Loader {
 
   /** The project's file that a specifier names, if it names one. */
   #resolve(specifier: string, parent: string): string | undefined {
-    if (!isOwn(parent) || !(byPath.test(specifier) || isAbsolute(specifier))) return undefined;
+    if (!isOwnFile(parent) || !(byPath.test(specifier) || isAbsolute(specifier))) return undefined;
     const url = createJiti(parent, jitiOptions).esmResolve(specifier, { parentURL: pathToFileURL(parent), try: true });
     if (!url) this.awaited.add(dirname(resolve(dirname(parent), specifier)));
     const file = url?.startsWith("file:") ? realpathSync(fileURLToPath(url)) : undefined;
-    return file && isOwn(file) ? file : undefined;
+    return file && isOwnFile(file) ? file : undefined;
   }
-}
-
-function isOwn(path: string): boolean {
-  return isProjectFile(path) && !path.startsWith(fileURLToPath(codeRoot));
 }
 
 function transform(options: TransformOptions): { code: string } {

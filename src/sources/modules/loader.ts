@@ -1,5 +1,7 @@
 import { createRequire } from "node:module";
+import { fileURLToPath } from "node:url";
 import { createJiti, type Jiti, type JitiOptions } from "jiti";
+import { codeRoot } from "../../package.ts";
 
 export type Exports = Record<string, unknown>;
 
@@ -21,6 +23,11 @@ export const jitiOptions: JitiOptions = { interopDefault: true, fsCache: false, 
 
 export function isProjectFile(path: string): boolean {
   return !path.includes("node_modules");
+}
+
+/** Whether a file is the user's: neither a package's nor Toolkeep's. */
+export function isOwnFile(path: string): boolean {
+  return isProjectFile(path) && !path.startsWith(fileURLToPath(codeRoot));
 }
 
 /** Uses the process's own module cache, so a program and its tool modules share the files that both import. */

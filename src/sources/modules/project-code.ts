@@ -34,6 +34,8 @@ let sharedUnder: Dotenv | undefined;
 
 /** Loads a project's modules. If it watches, it loads them anew once they have changed; if not, it loads each once. */
 export class ProjectCode {
+  /** Every path that a module has named for import, whether or not it then loaded. */
+  readonly importPaths = new Set<string>();
   readonly #parts: CodeParts;
   readonly #watches: boolean;
   /** What was last asked for, and the loader that was last used. Either may have failed. */
@@ -51,6 +53,8 @@ export class ProjectCode {
     this.#wanted = settings;
     if (settings.tools.length + settings.middleware.length === 0)
       return this.#watches ? noCode : { ...before, ...noCode };
+    const { paths, words } = (await import("./imports.ts")).scanImports(await entryFiles(settings), settings.tools);
+    for (const path of paths) this.importPaths.add(path);
     for (const [index, { file }] of settings.middleware.map(middlewareEntry).entries()) {
       if (!existsSync(file)) throw new Error(`${config.locate(["middleware", index])}: there is no file ${file}.`);
     }
@@ -62,7 +66,9 @@ export class ProjectCode {
     this.#warnOfVariables(before, dotenv);
     env.update(dotenv);
     const { loadModules } = await import("./load.ts");
-    const loaded = await inEnvScope(env, () => loadModules(settings, folder, loader, this.#parts.library));
+    const loaded = await inEnvScope(env, () => loadModules(settings, folder, loader, this.#parts.library)).finally(() =>
+      this.#keepRealSecrets((name) => words.has(name) || Object.hasOwn(dotenv, name)),
+    );
     // Only a module's first loading shows what it imports.
     const modules = loaded.modules.map((module) => {
       const { imported } = kept.modules.find(({ file }) => file === module.file) ?? module;
@@ -101,6 +107,11 @@ export class ProjectCode {
 
   #keepSecret(name: string, value: string): void {
     for (const secret of secretsInVariable(name, value)) this.#parts.secrets.add(secret);
+  }
+
+  /** A read of the real environment cannot be seen. Containers give secrets there, and a module may copy a file into it. */
+  #keepRealSecrets(isUsed: (name: string) => boolean): void {
+    for (const [name, value = ""] of Object.entries(process.env)) if (isUsed(name)) this.#keepSecret(name, value);
   }
 
   #warnOfVariables({ env }: Code, dotenv: Dotenv): void {

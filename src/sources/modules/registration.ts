@@ -46,11 +46,11 @@ export class Registration {
     return this.#code;
   }
 
-  /** The files that were loaded as tool modules or middleware, or by them. */
+  /** The files that were loaded as tool modules or middleware, and those that they have imported or could. */
   get files(): string[] {
     const { modules, loader } = this.#code;
     const all = [...modules.flatMap(({ file, imported }) => [file, ...imported]), ...(loader?.versions?.keys() ?? [])];
-    return [...new Set(all)];
+    return [...new Set([...all, ...this.#project.importPaths])];
   }
 
   hasService(name: string): boolean {

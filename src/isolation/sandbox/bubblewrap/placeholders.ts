@@ -60,9 +60,10 @@ async function firstInAFolder(path: string): Promise<string> {
   return parent?.isDirectory() ? path : firstInAFolder(dirname(path));
 }
 
-/** Creates a file or a folder, whichever the gateway expects to find at that path. */
+/** Creates a file or a folder, whichever the gateway expects to find there. An import would load a blank file, and skips a folder. */
 function place(path: string, isAbove: boolean): Promise<void> {
-  const isFile = !isAbove && (extname(path) !== "" || basename(path) === ".env");
+  const isImportable = /\.([cm]?[jt]sx?|json|node)$/.test(path) && basename(path) !== "package.json";
+  const isFile = !isAbove && !isImportable && (extname(path) !== "" || basename(path) === ".env");
   return isFile ? writeFile(path, blankFor(path), { flag: "wx", mode: 0o600 }) : mkdir(path);
 }
 
