@@ -2,6 +2,8 @@ import { AsyncLocalStorage } from "node:async_hooks";
 
 const storage = new AsyncLocalStorage<EnvScope | undefined>();
 let isInstalled = false;
+/** Node reads it at each connection, and a connection that one call opens is shared with other callers and sources. */
+const noTlsChecks = "NODE_TLS_REJECT_UNAUTHORIZED";
 
 /**
  * Variables that `process.env.NAME` falls back on, but only for the code that runs in this scope. They are never listed
@@ -63,7 +65,7 @@ function install(): void {
   if (isInstalled) return;
   isInstalled = true;
   const lookUp = (name: string | symbol): string | undefined =>
-    typeof name === "string" ? storage.getStore()?.get(name) : undefined;
+    typeof name === "string" && name !== noTlsChecks ? storage.getStore()?.get(name) : undefined;
   const fallback = new Proxy(Object.getPrototypeOf(process.env), {
     get: (target, name, receiver) => lookUp(name) ?? Reflect.get(target, name, receiver),
     has: (target, name) => lookUp(name) !== undefined || name in target,

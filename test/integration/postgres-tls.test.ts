@@ -1,8 +1,12 @@
+import { once } from "node:events";
 import { copyFileSync, mkdirSync, mkdtempSync, rmSync } from "node:fs";
+import { connect, createServer } from "node:net";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
+import { pipeline } from "node:stream";
 import { execa } from "execa";
-import { afterAll, afterEach, beforeAll, beforeEach, expect, test, vi } from "vitest";
+import { afterAll, afterEach, beforeAll, beforeEach, expect, onTestFinished, test, vi } from "vitest";
+import { EnvScope, inEnvScope } from "../../src/lib/env-scope.ts";
 import { PostgresClient } from "../../src/lib/postgres/client.ts";
 import { newAuthority } from "../support/certificates.ts";
 import { toolkeep } from "../support/cli.ts";
@@ -131,4 +135,29 @@ test("the store, its listener and the SQL tools reach a server that has its own 
 
   const { stdout } = await toolkeep(folderWith({ "toolkeep.yaml": JSON.stringify({ store, databases }) }), ["doctor"]);
   expect(stdout.match(/^warn\w* +\w+(?= +Its sslmode)/gm)).toEqual([expect.stringMatching(/ store$/)]);
+});
+
+test("a connection that is opened during a module's call ignores the PG variables of .env", async () => {
+  const scope = new EnvScope(() => undefined);
+  scope.update({ PGSSLMODE: "disable", PGOPTIONS: "-c search_path=shop" });
+  const row = await inEnvScope(scope, async () => {
+    const client = new PostgresClient({ connectionString: `${server.origin}/postgres` });
+    await client.connect();
+    const { rows } = await client.query(`select (${state}), current_setting('search_path') as path`);
+    await client.end();
+    return rows[0];
+  });
+  expect(row).toEqual({ state: "tls", path: '"$user", public' });
+});
+
+test("a Unix socket ignores sslmode", async () => {
+  const [sockets, { port }] = [folderWith(), new URL(server.origin)];
+  const relay = createServer((client) => pipeline(client, connect(Number(port), "127.0.0.1"), client, () => undefined));
+  await once(relay.listen(join(sockets, `.s.PGSQL.${port}`)), "listening");
+  onTestFinished(() => void relay.close());
+  const url = `${server.origin}/postgres?host=${sockets}&sslmode=verify-full`;
+  const client = new PostgresClient({ connectionString: url });
+  await client.connect();
+  expect((await client.query(state)).rows).toEqual([{ state: "clear" }]);
+  await client.end();
 });

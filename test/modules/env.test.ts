@@ -104,3 +104,20 @@ test("the CLI gives it to a JavaScript module, and to a `when` under policy chec
   const checked = await toolkeep(folder, ["policy", "check", "pay", '{"amount":500}', "--json"]);
   expect(JSON.parse(checked.stdout).effect).toBe("approve");
 });
+
+test("a credential that a module reads from the real environment is scrubbed too, and no other", async () => {
+  vi.stubEnv("SHOP_API_KEY", "sk-marmalade-1234");
+  vi.stubEnv("SHOP_DB", "created_at_desc");
+  vi.stubEnv("UNNAMED_SORT_KEY", "created_at_desc");
+  try {
+    expect((await (await start(project())).call("key")).value).toEqual(["[redacted]", "created_at_desc"]);
+  } finally {
+    vi.unstubAllEnvs();
+  }
+});
+
+test("it cannot turn off the checking of certificates", async () => {
+  const tools = reader.replace("process.env.SHOP_API_KEY", "String(process.env.NODE_TLS_REJECT_UNAUTHORIZED)");
+  const gateway = await start(project({ "tools.ts": tools, ".env": "NODE_TLS_REJECT_UNAUTHORIZED=0\nSHOP_DB=shop" }));
+  expect((await gateway.call("key")).value).toEqual(["undefined", "shop"]);
+});

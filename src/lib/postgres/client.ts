@@ -1,4 +1,5 @@
 import pg from "pg";
+import { inEnvScope } from "../env-scope.ts";
 import { OwnSocket } from "../own-sockets.ts";
 import { attemptsOf, tlsSettingsOf, withoutTls } from "./tls.ts";
 
@@ -31,13 +32,15 @@ export class PostgresClient extends pg.Client {
   override connect(): Promise<pg.Client>;
   override connect(callback: (error: Error) => void): void;
   override connect(callback?: (error: Error) => void): Promise<pg.Client> | undefined {
-    if (!callback) return this.#negotiate();
-    this.#negotiate().then(() => (callback as () => void)(), callback);
+    // A pool may connect during a module's call. The `PG*` variables of `.env` are for that module's own database.
+    const connected = inEnvScope(undefined, () => this.#negotiate());
+    if (!callback) return connected;
+    connected.then(() => (callback as () => void)(), callback);
     return undefined;
   }
 
   async #negotiate(): Promise<pg.Client> {
-    if (this.host.startsWith("/")) return super.connect();
+    if (new pg.Client(this.#config).host.startsWith("/")) return this.#attempt(false);
     const settings = tlsSettingsOf(this.#url);
     const [first, second] = attemptsOf(settings);
     try {
