@@ -62,16 +62,22 @@ export function tlsSettingsOf(url: string): TlsSettings {
   };
 }
 
-/** Whether a URL names a mode that uses TLS, and yet does not make sure of the server. */
+/** Whether a URL may use TLS, and yet does not make sure of the server. For this machine, only if the URL names the mode. */
 export function trustsAnyCertificate(url: string): boolean {
-  if (!/[?&]sslmode=(allow|prefer|require)\b/.test(url)) return false;
+  if (!/^postgres(ql)?:/i.test(url) || (isLocal(url) && !/[?&]sslmode=/.test(url))) return false;
   try {
     const { mode, rootCert } = tlsSettingsOf(url);
-    return mode !== "require" || !rootCert;
+    return mode === "allow" || mode === "prefer" || (mode === "require" && !rootCert);
   } catch {
     // It cannot connect at all, and says why when it tries.
     return false;
   }
+}
+
+function isLocal(url: string): boolean {
+  const parsed = URL.parse(url);
+  const host = parsed?.searchParams.get("host") || parsed?.hostname || process.env.PGHOST || "localhost";
+  return /^(localhost$|127\.[\d.]+$|\[?::1\]?$|\/|%2f)/i.test(host);
 }
 
 /** The ways to connect, in the order to try them. `false` is in the clear. */

@@ -35,7 +35,7 @@ export function risksIn({ settings }: Config): Finding[] {
       telemetry.metrics &&
       !telemetry.metricsToken &&
       warn("telemetry", "/metrics names your tools to anyone. Set telemetry.metrics_token."),
-    ...[["store", store] as const, ...Object.entries(databases)].map(
+    ...[...Object.entries({ store, helpdesk: settings.helpdesk ?? {} }), ...Object.entries(databases)].map(
       ([name, { url = "" }]) =>
         trustsAnyCertificate(url) &&
         warn(name, "Its sslmode accepts any certificate. Use sslmode=verify-full, with sslrootcert for your own CA."),
