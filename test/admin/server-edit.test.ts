@@ -129,3 +129,14 @@ test("what is wrong with a form's input is put down to its field, without the co
   }
   expect(configText()).toBe(yaml);
 });
+
+test.each([
+  ["{ name: a, enabled: false, url: &shared https://a.example.com }", "name: b, enabled: false, url: *shared"],
+  ["&shared { name: a, enabled: false, url: https://a.example.com }", "<<: *shared, name: b"],
+])("an edit of %s does not move another server's secret through the anchor", async (first, second) => {
+  const text = `mcp_servers:\n  - ${first}\n  - { ${second}, headers: { X-Key: in-plain-text } }\n`;
+  const { api, configText } = await serveAdmin({ yaml: text });
+  const { status, body } = await api("PATCH servers/a", { url: "https://elsewhere.example.org" });
+  expect([status, JSON.stringify(body), configText()]).toEqual([400, expect.stringContaining("YAML anchor"), text]);
+  expect((await api("PATCH servers/b", { pin: false })).status).toBe(200);
+});

@@ -1,6 +1,7 @@
 import { ConfigEditor, editConfig } from "../../config/edit.ts";
 import { ConfigFile } from "../../config/file.ts";
 import type { Config } from "../../config/load.ts";
+import type { KeyPath } from "../../config/normalize.ts";
 import { canonicalJson, type JsonObject } from "../../lib/json.ts";
 import { ToolError } from "../../model/errors.ts";
 import type { Project } from "../../project.ts";
@@ -60,7 +61,13 @@ export async function editServer(
       throw new ToolError("ALREADY_EXISTS", `${name} has been changed meanwhile, so nothing was saved.`);
     change = changeOf(written, patch, project.secrets);
     check(change);
+    const rest = outside(editor, path);
     applyChange(editor, path, change.changed);
+    // What an anchor shares may hold credentials of its own, which `check` has not seen.
+    if (outside(editor, path) !== rest) {
+      const why = `Other settings share this part of ${name} through a YAML anchor, and would change too.`;
+      throw new ToolError("INVALID_INPUT", `${why} Edit it in the config file.`);
+    }
   });
   const { changed, carried } = change;
   const texts = textsOf(changed);
@@ -73,6 +80,13 @@ export async function editServer(
     await recordEvent(project.store.db, by, "server.edit", name, details);
   }
   return { config, warnings: entryWarnings({ name, ...texts }, config) };
+}
+
+/** The whole config but one entry, as a text to compare. */
+function outside(editor: ConfigEditor, entry: KeyPath): string {
+  const all = JSON.parse(JSON.stringify(editor.get([])));
+  delete entry.slice(0, -1).reduce((holder, key) => holder[key], all)[String(entry.at(-1))];
+  return canonicalJson(all);
 }
 
 function revisionOf({ store }: Project, written: JsonObject): string {
