@@ -1,6 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { expect, test } from "vitest";
+import { expect, onTestFinished, test } from "vitest";
 import { coreOf } from "../../src/gateway/gateway.ts";
+import { noteStart } from "../../src/lib/command-line.ts";
 import { loginServer } from "../../src/ops/mcp-servers.ts";
 import { toolkeep } from "../support/cli.ts";
 import { folderWith, startGateway } from "../support/gateway.ts";
@@ -92,6 +93,15 @@ test("an authorization server that is down costs no sign-in; a refused refresh a
   expect(server.grants).toEqual(["refresh_token"]);
   await loginServer(coreOf(gateway), "up", browse);
   await expect.poll(async () => codeOf(await gateway.call("up.whoami"))).toBe("ok");
+});
+
+test("a caller who is told of `mcp login` is not told where the config is", async () => {
+  noteStart({ config: "/srv/gateway/toolkeep.yaml" });
+  onTestFinished(() => noteStart({ config: undefined }));
+  const { server, gateway } = await signedIn();
+  server.valid.clear();
+  server.refreshTokens.clear();
+  expect((await gateway.call("up.whoami")).error.message).toContain("`toolkeep mcp login up --config FILE`");
 });
 
 test("tokens are not sent to another URL of the same name", async () => {

@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { commandLine } from "../../lib/command-line.ts";
+import { publicCommandLine } from "../../lib/command-line.ts";
 import { type Credential, type CredentialProvider, LoginNeeded } from "../provider.ts";
 import { clientLogin, refreshed } from "./grants.ts";
 import { type Login, type LoginContext, StoredLogin } from "./stored-login.ts";
@@ -64,7 +64,9 @@ export class LoginProvider implements CredentialProvider {
       // A refresh token that was refused is not offered again.
       if (stored) await this.#stored.write({ ...stored, tokens: { ...stored.tokens, refresh_token: undefined } });
       const why = stored ? "its sign-in has expired" : "it answered HTTP 401";
-      throw new LoginNeeded(`${why}; run \`${commandLine(`mcp login ${name}`)}\`, or give it a key under headers`);
+      throw new LoginNeeded(
+        `${why}; run \`${publicCommandLine(`mcp login ${name}`)}\`, or give it a key under headers`,
+      );
     } finally {
       await this.#stored.release();
     }
