@@ -184,6 +184,17 @@ test("a YAML document and a remote server give tools, under a rule and a mask", 
   expect((await gateway.call("up.echo", { text: "xx" })).error.code).toBe("FORBIDDEN");
 });
 
+test("a schema from another copy of Zod keeps its metadata and its error map, on a large value too", async () => {
+  z.config({ customError: ({ code }) => (code === "too_small" ? "own words" : undefined) });
+  onTestFinished(() => void z.config({ customError: undefined }));
+  const input = z.object({ ids: z.array(z.int().min(1)).meta({ description: "The ids." }) });
+  const gateway = await start({ tools: [tool("count", { input })] });
+  const { aiSdkTools } = await import(pathToFileURL(join(dist, "adapters/ai-sdk.js")).href);
+  expect(aiSdkTools(gateway).count.inputSchema.jsonSchema.properties.ids.description).toBe("The ids.");
+  for (const ids of [[0], [...Array(20_000).fill(1), 0]])
+    expect((await gateway.call("count", { ids })).error.message).toContain("own words");
+});
+
 test.each(providers)("the agent works through %s", async (provider) => {
   const model = await mockModel([calls(["lookup", { id: 7 }]), quoting]);
   const gateway = await start({ tools: [tool("lookup")], agent: model.agent({ provider }) });

@@ -75,6 +75,23 @@ test("a store of format 1 runs its approved requests, and its pending one is joi
   expect((await gateway.call("approval_status", { approval_id: approvalId, wait_s: 10 })).value).toEqual({ amount: 1 });
 });
 
+test("a module's requests of format 1 run, although it now sees a .env that names its systems", async () => {
+  vi.useFakeTimers({ toFake: ["Date"], now: 1_798_596_300_000, shouldAdvanceTime: true });
+  const folder = folderWith({
+    "kept.db": readFileSync(new URL("formats/1-open-requests.db", import.meta.url)),
+    "toolkeep.yaml": JSON.stringify({ store: { url: "./kept.db", key }, tools: ["./refund.ts"] }),
+    ".env": "DATABASE_URL=shop.db\nSHOP_REGION=north",
+    "refund.ts": `import { tool } from "toolkeep"; import { z } from "zod";
+      const input = z.object({ amount: z.int().positive(), note: z.string().optional() });
+      export default tool({ name: "refund", description: "Refunds an order.", input, write: true, risk: "high",
+        run: () => process.env.SHOP_REGION });`,
+  });
+  const gateway = await startGateway({ config: join(folder, "toolkeep.yaml") });
+  const id = "ap_c3aa273612968161";
+  await gateway.approvals.approve(id);
+  expect((await gateway.call("approval_status", { approval_id: id, wait_s: 10 })).value).toBe("north");
+});
+
 test("a backup of format 1 sends its approved requests back to a human", async () => {
   const { gateway, ran } = await serveKept("1-backup");
   const warned = { status: "pending", warning: expect.stringContaining("may have run") };
