@@ -3,27 +3,40 @@ import { toNodeHandler } from "@modelcontextprotocol/node";
 import { CallToolResultSchema, CreateTaskResultSchema, ElicitRequestSchema } from "@modelcontextprotocol/sdk/types.js";
 import { createMcpHandler } from "@modelcontextprotocol/server";
 import { describe, expect, test, vi } from "vitest";
-import { serveHttp } from "../support/gateway.ts";
-import { callTool, serveGateway } from "../support/mcp.ts";
+import { coreOf } from "../../src/gateway/gateway.ts";
+import { EndedTasks } from "../../src/server/mcp/ended-tasks.ts";
+import { calls, mockModel, quoting } from "../agent/support.ts";
+import { cli } from "../support/cli.ts";
+import { folderWith, serveHttp } from "../support/gateway.ts";
+import { callTool, connectStdio, serveGateway } from "../support/mcp.ts";
 import { legacyTaskServer, modernTaskServer } from "./fixtures/task-server.js";
+import { company, pastedToken } from "./personal.ts";
 import { realServer, sessionListener, settled } from "./support.ts";
 
 const soon = { timeout: 10_000, interval: 20 };
 const capabilities = { elicitation: { form: {} } };
 const accept = (name) => ({ action: "accept", content: { name } });
 
-async function start(revision, { support = "required", pollMs = 20, server = {}, ...options } = {}) {
+async function taskServer(revision, support = "required", pollMs = 20) {
   const jobs = [];
   const listener =
     revision === "2026"
       ? toNodeHandler(createMcpHandler(modernTaskServer(jobs, support, pollMs)))
       : sessionListener(legacyTaskServer(jobs, support)).listener;
-  const { url } = await serveHttp(listener);
+  const responses = [];
+  const { url } = await serveHttp((request, response) => {
+    if (request.method === "POST") responses.push(response);
+    return listener(request, response);
+  });
+  return { url, jobs, responses, job: (index = 0) => vi.waitUntil(() => jobs[index], soon) };
+}
+
+async function start(revision, { support, pollMs, server = {}, ...options } = {}) {
+  const { url, jobs, job, responses } = await taskServer(revision, support, pollMs);
   const served = await serveGateway({ mcpServers: [{ name: "up", url, ...server }], ...options });
   await settled(served.gateway);
-  const job = (index = 0) => vi.waitUntil(() => jobs[index], soon);
   const stranger = async () => (await served.gateway.tokens.create({ name: "other", tier: "admin" })).token;
-  return { ...served, jobs, job, stranger };
+  return { ...served, jobs, job, stranger, responses };
 }
 
 /** The Tasks API of each revision's official client, under one set of names. */
@@ -126,6 +139,37 @@ describe.each(["2026", "2025"])("a task of a %s server", (revision) => {
     await expect.poll((await job()).status, soon).toBe("cancelled");
   });
 
+  test("gives its result to the agent", async () => {
+    const model = await mockModel([calls(["up_job"]), quoting]);
+    const { connect, job } = await start(revision, { agent: model.agent({ tools: ["up.*"] }) });
+    void job().then(({ finish }) => finish("for the agent"));
+    const { result } = await callTool(await connect(), "agent_support", { prompt: "Go." });
+    expect(result.structuredContent.answer).toContain("for the agent");
+  });
+
+  test("goes on when a reload replaces its server, and is cancelled when its token is revoked", async () => {
+    const { gateway, connect, job } = await start(revision);
+    const client = await taskClient(connect, "2026");
+    const [id] = [await client.begin(), await client.begin()];
+    const { config, apply } = coreOf(gateway);
+    const mcpServers = config.settings.mcpServers.map((server) => ({ ...server, timeoutSeconds: 99 }));
+    await apply({ ...config, settings: { ...config.settings, mcpServers } });
+    await (await job(0)).finish("after the reload");
+    expect((await client.result(id)).content[0].text).toBe("after the reload");
+    await gateway.tokens.revoke("tester");
+    await expect.poll((await job(1)).status, soon).toBe("cancelled");
+  });
+
+  test("runs in its caller's own session of a per_user server", async () => {
+    const { url, job } = await taskServer(revision);
+    const server = { name: "up", url, perUser: pastedToken, headers: { "X-Token": "${user.token}" } };
+    const { connected } = await company({ mcpServers: [server] });
+    const client = await taskClient((options) => connected("ana", options), "2026");
+    const id = await client.begin();
+    await (await job()).finish("sent with ana:secret-value");
+    expect((await client.result(id)).content[0].text).toBe("sent with [redacted]");
+  });
+
   test("is cancelled when the gateway closes", async () => {
     const { gateway, connect, job } = await start(revision);
     await (await taskClient(connect, "2026")).begin();
@@ -160,4 +204,58 @@ test("the reference server's research streams to the 1.x client as a task, with 
   expect(events[0].type).toBe("taskCreated");
   expect(events.map(({ task }) => task?.status)).toContain("input_required");
   expect(events.at(-1).result.content[0].text).toContain("Research Report: python (snake)");
+});
+
+test.each(["2026", "1.x"])("a %s client on stdio answers a task's question and collects it", async (era) => {
+  const { url, job } = await taskServer("2026");
+  const cwd = folderWith({ "toolkeep.yaml": `mcp_servers: [{ name: up, url: "${url}" }]` });
+  const client = await taskClient((options) => connectStdio([cli, "mcp", "serve"], { cwd, ...options }), era);
+  const id = await client.begin();
+  const { ask, finish } = await job();
+  void ask("Who?").then(({ content }) => finish(content.name));
+  expect((await client.result(id)).content[0].text).toBe("ana");
+});
+
+test("a task that ends without the answer to its question gives its result", async () => {
+  const { connect, job } = await start("2026");
+  const client = await taskClient(connect, "2026");
+  const id = await client.begin();
+  const { ask, finish } = await job();
+  ask("Who?").catch(() => undefined);
+  await expect.poll(() => client.get(id), soon).toMatchObject({ status: "input_required" });
+  await finish("by default");
+  await expect.poll(() => client.get(id), soon).toMatchObject({ result: { content: [{ text: "by default" }] } });
+});
+
+test("a task whose caller fails to answer is cancelled", async () => {
+  const { connect, job } = await start("2026");
+  const prepare = (client) => client.setRequestHandler(ElicitRequestSchema, () => Promise.reject(new Error("Away")));
+  const client = await connect({ era: "1.x", capabilities, prepare });
+  void job().then(({ ask }) => ask("Who?").catch(() => undefined));
+  expect((await callTool(client, "up_job")).error.error).toContain("The client did not answer");
+  expect(await (await job()).status()).toBe("cancelled");
+});
+
+test("a write whose task a 2025 server has lost is not reported as bad input", async () => {
+  const { gateway, job } = await start("2025");
+  void job().then(({ forget }) => forget());
+  expect((await gateway.call("up.job")).error).toMatchObject({ code: "UPSTREAM_ERROR", outcomeUnknown: true });
+});
+
+test("a 2025 server's task outlasts the connection that waits for its result", async () => {
+  const { gateway, job, jobs, responses } = await start("2025");
+  const before = responses.length;
+  const called = gateway.call("up.job");
+  const waiting = await vi.waitUntil(() => responses[before + 1]?.headersSent && responses[before + 1], soon);
+  waiting.destroy();
+  await vi.waitUntil(() => responses.length > before + 2, soon);
+  await (await job()).finish("still here");
+  expect([(await called).value, jobs.length]).toEqual(["still here", 1]);
+});
+
+test("when ended tasks are too large together, the caller who holds most loses the oldest", () => {
+  const ended = new EndedTasks({ callers: 10, tasksPerCaller: 10, lengthPerCaller: 400, length: 500 });
+  const ids = ["a1", "b1", "b2", "b3", "c1", "c2"];
+  for (const id of ids) ended.add(id[0], { id, result: "x".repeat(98) });
+  expect(ids.filter((id) => !ended.get(id[0], id))).toEqual(["b1"]);
 });

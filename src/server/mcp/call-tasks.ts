@@ -1,28 +1,21 @@
 import type { CallToolResult } from "@modelcontextprotocol/server";
-import { LRUCache } from "lru-cache";
 import type { Principal } from "../../model/principal.ts";
 import type { Result } from "../../model/result.ts";
 import type { Tool } from "../../model/tool.ts";
 import type { RunningCall } from "../../pipeline/call.ts";
 import type { CallTask } from "./call-task.ts";
+import { EndedTasks } from "./ended-tasks.ts";
 import { callerKey } from "./exchange.ts";
 import type { McpParts } from "./parts.ts";
 
 /** A running task holds a place among the calls in flight, with no connection open. */
 export const maxRunningTasks = 50;
-/** How long an ended task can be collected. */
-export const keepMs = 3_600_000;
-const maxEnded = { callers: 1000, tasks: 100, length: 16 * 1024 * 1024 };
 
 /** The calls that run as tasks in this process, and those that have ended. Each is its caller's alone. */
 export class CallTasks {
   readonly #parts: McpParts;
   readonly #running = new Map<string, Map<string, CallTask>>();
-  readonly #ended = new LRUCache<string, LRUCache<string, CallTask>>({
-    max: maxEnded.callers,
-    ttl: keepMs,
-    ttlAutopurge: true,
-  });
+  readonly #ended = new EndedTasks();
 
   constructor(parts: McpParts) {
     this.#parts = parts;
@@ -42,17 +35,14 @@ export class CallTasks {
       task.complete(present({ result, tool }), result.info.relayedFrom ?? tool);
       running.delete(task.id);
       if (running.size === 0) this.#running.delete(owner);
-      const ended =
-        this.#ended.get(owner) ?? new LRUCache({ max: maxEnded.tasks, maxSize: maxEnded.length, ttl: keepMs });
-      const size = Math.min(JSON.stringify(task.result ?? null).length, maxEnded.length);
-      this.#ended.set(owner, ended.set(task.id, task, { size }));
+      this.#ended.add(owner, task);
     });
   }
 
   /** A caller who has lost the tool since it answered has lost its result too. */
   find(caller: Principal, id: string): CallTask | undefined {
     const owner = callerKey(caller);
-    const task = this.#running.get(owner)?.get(id) ?? this.#ended.get(owner)?.get(id);
+    const task = this.#running.get(owner)?.get(id) ?? this.#ended.get(owner, id);
     if (!task?.result || task.result.isError) return task;
     const view = this.#parts.pipeline.view(caller, "mcp");
     return view.allows(view.catalogue.find(task.tool.name) ?? task.tool) ? task : undefined;

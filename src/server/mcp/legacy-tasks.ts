@@ -9,7 +9,8 @@ import {
 import { z } from "zod";
 import type { JsonObject } from "../../lib/json.ts";
 import type { CallTask, Question } from "./call-task.ts";
-import { type CallTasks, keepMs } from "./call-tasks.ts";
+import type { CallTasks } from "./call-tasks.ts";
+import { keepMs } from "./ended-tasks.ts";
 import type { Exchange, Peer } from "./exchange.ts";
 
 const pollInterval = 1000;
