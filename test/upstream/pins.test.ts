@@ -2,6 +2,7 @@ import { text } from "node:stream/consumers";
 import { Webhook } from "standardwebhooks";
 import { expect, test } from "vitest";
 import { coreOf } from "../../src/gateway/gateway.ts";
+import { canonicalJson } from "../../src/lib/json.ts";
 import { acceptChanges, pendingChanges } from "../../src/ops/mcp-servers.ts";
 import { toolkeep } from "../support/cli.ts";
 import { folderWith, serveHttp, startGateway } from "../support/gateway.ts";
@@ -140,6 +141,23 @@ test.each([
   const start = async () => settled(await startGateway({ store, mcpServers: [server.entry] }));
   expect(namesOf(await start()).filter((name) => name !== "up.announce")).toEqual(served);
   server.change({ listed: [{ ...add, description: "Changed again." }] });
+  expect(namesOf(await start())).toEqual([]);
+});
+
+test("a pin of store format 1 takes the app of a tool that is otherwise unchanged, once", async () => {
+  const store = await freshSqlite();
+  const pinned = JSON.stringify(["add", "sum"].map((name) => [name, canonicalJson({ ...add, name: undefined })]));
+  const row = { server: "up", accepted: pinned, offered: pinned };
+  await coreOf(await startGateway({ store }))
+    .store.db.insertInto("upstream_pins")
+    .values(row)
+    .execute();
+  const withApp = (tool, resourceUri) => ({ ...tool, _meta: { ui: { resourceUri } } });
+  const listed = [withApp(add, "ui://a"), withApp({ ...poisoned, name: "sum" }, "ui://a")];
+  const server = plainServer({ listed }, { pin: true });
+  const start = async () => settled(await startGateway({ store, mcpServers: [server.entry] }));
+  expect(namesOf(await start())).toEqual(["up.add"]);
+  server.change({ listed: [withApp(add, "ui://b")] });
   expect(namesOf(await start())).toEqual([]);
 });
 

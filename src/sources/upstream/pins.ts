@@ -42,7 +42,8 @@ export class Pins {
     const { after } = await this.#update((state) => {
       // Store format 1 has no `announced`. Its pins bound only a server with `pin: true`, so any other is seen afresh.
       if (!state || (!state.announced && pin !== true)) return { offered, accepted: all, announced: [] };
-      const { accepted, announced = [] } = state;
+      const { announced = [] } = state;
+      const accepted = state.announced ? state.accepted : withApps(state.accepted, all);
       const takesNew = pin === false && accepted.size <= maxPinned;
       return { offered, accepted: takesNew ? new Map([...all, ...accepted]) : accepted, announced };
     });
@@ -155,6 +156,16 @@ export function pinnedFormOf(tools: readonly ListedTool[]): Definitions {
         name,
         canonicalJson({ title, description, inputSchema, outputSchema, annotations, app: pinnedAppOf(tool) }),
       ];
+    }),
+  );
+}
+
+/** Store format 1 did not pin a tool's app. If the rest of the tool is as it was accepted, its app is seen afresh. */
+function withApps(accepted: Definitions, listed: Definitions): Definitions {
+  return new Map(
+    [...accepted].map(([name, before]) => {
+      const now = listed.get(name) ?? before;
+      return [name, canonicalJson({ ...JSON.parse(now), app: undefined }) === before ? now : before];
     }),
   );
 }
