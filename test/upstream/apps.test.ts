@@ -134,6 +134,13 @@ test("two servers keep their own app at one URI, listed or not, and a name that 
   expect((await callTool(one, "count")).result.structuredContent.server).toBe("hr");
 });
 
+test("an app's server does not get the calls for a GraphQL API that gives no tools", async () => {
+  const { url } = await serveHttp((_request, response) => response.writeHead(503).end());
+  const mcpServers = [await entry("up", { refresh: "shop_orders" })];
+  const { host } = await start({ mcpServers, graphql: [{ name: "shop", url }] });
+  await expect(callTool(await host(), "shop_orders")).rejects.toThrow("shop_orders");
+});
+
 test("an app is read only by those who reach a tool that uses it", async () => {
   const rules = [{ name: "ask", tools: ["up.*"], effect: "approve" }];
   const { hostWith } = await start({ toolOverrides: { "up.show": { tier: "read" } }, policy: { rules } });

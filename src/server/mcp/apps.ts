@@ -119,7 +119,8 @@ export function appResult(ended: Ended): CallToolResult {
 function freeNames({ settings }: McpParts, { catalogue }: View): (name: string, server: string) => boolean {
   const taken = new Set(catalogue.names.map(portableName));
   const loaded = catalogue.tools.flatMap(({ origin }) => (isNamespaced(origin) ? origin.name : []));
-  const configured = [...settings().mcpServers, ...settings().apis].map(({ name }) => name);
+  const { mcpServers, apis, graphql } = settings();
+  const configured = [...mcpServers, ...apis, ...graphql].map(({ name }) => name);
   const sources = [...new Set([...loaded, ...configured, ...catalogue.outages.keys()])];
   return (name, server) =>
     !taken.has(portableName(name)) &&
