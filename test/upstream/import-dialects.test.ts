@@ -41,6 +41,16 @@ describe("Gemini CLI", () => {
     expect(enabledIn(await imported({ mcpServers }, ".gemini/settings.json", beside))).toEqual([false, true, true]);
   });
 
+  test("the tools that the file excludes for all servers stay excluded", async () => {
+    const exclude = ["git__push", "mcp_db_drop", "write_file", "run_shell_command(rm)"];
+    const mcpServers = { git: { url, excludeTools: ["reset"] }, db: { url } };
+    const { written } = await imported({ mcpServers, tools: { exclude } }, ".gemini/settings.json");
+    expect(written.mcp_servers.map((server) => server.exclude)).toEqual([
+      ["reset", "push", "*write_file"],
+      ["drop", "*write_file"],
+    ]);
+  });
+
   test("in another client's file, $VAR is text and a timeout has no known unit", async () => {
     const { written, notes } = await imported({ mcpServers: { a: { command: "x", args: ["$MODE"], timeout: 60 } } });
     expect(written.mcp_servers).toEqual([{ name: "a", transport: "stdio", command: "x", args: ["$MODE"] }]);
@@ -112,6 +122,15 @@ describe("Codex", () => {
     expect(results[0].notes).toContain("not read: required, tools");
   });
 
+  test("a credential that holds ${ goes into .env too, and no enabled tools means none", async () => {
+    const file = '[mcp_servers.a]\ncommand = "x"\nenabled_tools = []\nenv.TOKEN = "my${X}secret"';
+    const { config, text } = await imported(file, "config.toml");
+    expect(text).not.toContain("secret");
+    expect((await loadConfig(config)).settings.mcpServers).toMatchObject([
+      { env: { TOKEN: "my${X}secret" }, include: [] },
+    ]);
+  });
+
   test("broken TOML is refused by its line, which is not quoted", async () => {
     const { message } = await imported('[mcp_servers.a]\nkey = "my-secret" x', "config.toml").catch((error) => error);
     expect(message).toMatch(/config\.toml:2 is not TOML: \w/);
@@ -159,6 +178,24 @@ describe("opencode", () => {
     const { written, notes } = await imported({ mcp }, "opencode.json", { key: "private-words" });
     expect(written.mcp_servers).toEqual([{ name: "web", url, headers: { Authorization: "Bearer ${WEB_KEY}" } }]);
     expect(notes).toMatch(/the text of \.\/key\n.*off until WEB_KEY is set/);
+  });
+
+  test.each([
+    [{ "*delete*": "deny" }, { exclude: ["*delete*"] }],
+    [{ "*_rm": "deny" }, { exclude: ["*_rm", "*rm"] }],
+    [{ git_push: { "*": "deny" }, bash: { "rm *": "deny" } }, { exclude: ["push"] }],
+    [{ git_hubs_list: "deny" }, { exclude: ["hubs_list"] }],
+    [{ "git_hub*": "deny" }, { exclude: ["*hub*"] }],
+    [{ "*": "deny", "g?t_log": "allow" }, { include: ["log"] }],
+    ["deny", { enabled: false }],
+  ])("the permission %j is kept", async (permission, expected) => {
+    const { written } = await imported({ mcp: { git: web, git_hub: web }, permission });
+    expect(written.mcp_servers[0]).toEqual({ name: "git", url, ...expected });
+  });
+
+  test("a tool that it asked about is noted", async () => {
+    const { results } = await imported({ mcp: { git: web, docs: web }, permission: { git_push: "ask" } });
+    expect(results.map(({ notes }) => notes)).toEqual([[expect.stringContaining("opencode asked")], []]);
   });
 
   test("tools that were switched off stay off", async () => {

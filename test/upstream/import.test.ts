@@ -1,4 +1,4 @@
-import { readFileSync, statSync } from "node:fs";
+import { existsSync, readFileSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { loadConfig } from "../../src/config/load.ts";
@@ -171,6 +171,25 @@ test.each([
   const results = await importClientFile(config, join(folderWith({ [file]: text }), file));
   expect(results).toEqual([{ name: "acme", status: "skipped", notes: ["it is this gateway itself"] }]);
   expect(readFileSync(config, "utf8")).toBe("");
+});
+
+test("this gateway is also known by its default config and by its address, and another is imported", async () => {
+  const mcpServers = {
+    bare: { command: "npx", args: ["toolkeep", "mcp", "serve"] },
+    joined: { command: "toolkeep", args: ["mcp", "serve", "--config=toolkeep.yaml"] },
+    http: { url: "http://localhost:7337/mcp", headers: { Authorization: "Bearer tk_own" } },
+    other: { command: "toolkeep", args: ["mcp", "serve", "--config", "other.yaml"] },
+    claude: { command: "claude", args: ["mcp", "serve"] },
+  };
+  const { written, folder } = await imported({ mcpServers }, "keep/.mcp.json");
+  expect(written.mcp_servers.map(({ name }) => name)).toEqual(["other", "claude"]);
+  expect(existsSync(join(folder, "keep/.env"))).toBe(false);
+});
+
+test("a server that is skipped leaves none of its credentials in .env", async () => {
+  const mcpServers = { a: { command: "x", env: { TOKEN: "first-secret", API_KEY: "with\0nul" } } };
+  const { results, folder } = await imported({ mcpServers });
+  expect([results[0].status, existsSync(join(folder, "keep/.env"))]).toEqual(["skipped", false]);
 });
 
 test.each([

@@ -3,7 +3,7 @@ import { parse } from "dotenv";
 import { readEnvText } from "../../config/dotenv.ts";
 import { credentialsIn } from "../../config/server-credentials.ts";
 import { appendLines, readText } from "../../config/text-file.ts";
-import type { Variables } from "../../config/variables.ts";
+import { expand, type Variables } from "../../config/variables.ts";
 import { variableName } from "./client-file.ts";
 import { mapTexts, type ServerEntry } from "./entry.ts";
 
@@ -32,7 +32,9 @@ export class EnvFile {
     const credentials = [...credentialsIn(entry), ...(secret ? [{ label: "client_secret", value: secret }] : [])];
     const names = new Map<string, string>();
     for (const { label, value } of credentials) {
-      if (!value.includes("${") && !names.has(value)) names.set(value, this.#add(`${entry.name}_${label}`, value));
+      const hasVariable = /(?<!\$)\$\{/.test(value);
+      if (!hasVariable && !names.has(value))
+        names.set(value, this.#add(`${entry.name}_${label}`, expand(value, {}).text));
     }
     const replace = (text: string): string =>
       [...names].reduce((changed, [value, name]) => {
@@ -52,6 +54,17 @@ export class EnvFile {
       .filter(([key]) => entry.env?.[key] === undefined)
       .map(([key, value]) => [key, `\${${this.#add(path === this.#path ? key : `${entry.name}_${key}`, value)}}`]);
     return { ...entry, env: { ...Object.fromEntries(references), ...entry.env } };
+  }
+
+  /** Runs the import of one server, and drops the variables that it added if it fails. */
+  async allOrNothing<Result>(work: () => Promise<Result>): Promise<Result> {
+    const { length } = this.#addedLines;
+    try {
+      return await work();
+    } catch (error) {
+      this.#addedLines.length = length;
+      throw error;
+    }
   }
 
   /** Adds the new variables. A new file is for its owner alone. */

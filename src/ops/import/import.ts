@@ -2,13 +2,14 @@ import { dirname, resolve } from "node:path";
 import { stringify } from "yaml";
 import { editConfig } from "../../config/edit.ts";
 import { ConfigFile } from "../../config/file.ts";
-import { configFrom, envFileIn } from "../../config/load.ts";
+import { configFrom, envFileIn, loadConfig } from "../../config/load.ts";
 import { expand } from "../../config/variables.ts";
 import { messageOf } from "../../lib/errors.ts";
 import { type Found, readClientFile } from "./client-file.ts";
 import type { ServerEntry } from "./entry.ts";
 import { EnvFile } from "./env-file.ts";
 import { addServerEntry, sourceNames } from "./server-entries.ts";
+import { isThisGateway } from "./this-gateway.ts";
 
 export interface Imported {
   name: string;
@@ -20,6 +21,7 @@ export interface Imported {
 export async function importClientFile(configPath: string, clientPath: string): Promise<Imported[]> {
   const found = await readClientFile(clientPath);
   const folder = dirname(resolve(configPath));
+  const { settings } = await loadConfig(configPath);
   const results: Imported[] = [];
   await editConfig(configPath, async (editor) => {
     const envFile = await EnvFile.read(envFileIn(folder));
@@ -27,7 +29,7 @@ export async function importClientFile(configPath: string, clientPath: string): 
     async function add({ name, entry: theirs, envFile: theirFile, notes }: Found): Promise<Imported> {
       if (!theirs) return { name, status: "skipped", notes };
       if (sourceNames(editor).includes(name)) throw new Error("the config has a source of this name already");
-      if (startsGateway(theirs, configPath)) throw new Error("it is this gateway itself");
+      if (isThisGateway(theirs, configPath, settings)) throw new Error("it is this gateway itself");
       await check(theirs, configPath);
       const whole = theirFile ? await envFile.merge(theirs, theirFile) : theirs;
       if (theirFile) notes.push("the variables of its envFile are read from .env");
@@ -46,16 +48,11 @@ export async function importClientFile(configPath: string, clientPath: string): 
         status: "skipped",
         notes: [messageOf(error)],
       });
-      results.push(await add(server).catch(skipped));
+      results.push(await envFile.allOrNothing(() => add(server)).catch(skipped));
     }
     await envFile.save();
   });
   return results;
-}
-
-/** What `toolkeep connect` wrote into the client's file. */
-function startsGateway({ args = [], cwd = "" }: ServerEntry, configPath: string): boolean {
-  return args.join(" ").includes("mcp serve") && args.some((arg) => resolve(cwd, arg) === resolve(configPath));
 }
 
 /** Validates one entry alone, so that a bad one does not stop the rest. */

@@ -3,7 +3,8 @@ import { z } from "zod";
 import { isJsonObject } from "../../../lib/json.ts";
 import { type Dialect, objectAt, readKeys, secondsIn, withTexts } from "./dialect.ts";
 
-const own = z.object({ timeout: z.number().positive(), includeTools: z.array(z.string(), "must be a list") }).partial();
+const names = z.array(z.string(), "must be a list");
+const own = z.object({ timeout: z.number().positive(), includeTools: names, excludeTools: names }).partial();
 
 /** Its file has the usual shape, but only in it is `$VAR` a variable, and `timeout` surely in milliseconds. */
 export function isGeminiFile(path: string, root: unknown): boolean {
@@ -35,11 +36,30 @@ export function gemini(enablement: unknown): Dialect {
         url: rest.httpUrl ?? rest.url,
         // A name may be followed by arguments in brackets, which Gemini ignores.
         includeTools: data.includeTools?.map((tool) => tool.replace(/\(.*/s, "")),
+        excludeTools: [...(data.excludeTools ?? []), ...excludedForAll(name, root)],
         ...(isOff && { enabled: false }),
       },
       timeoutSeconds: secondsIn(data.timeout),
     };
   };
+}
+
+/**
+ * What the file's `tools.exclude` leaves out of a server. A name without a server applies to every one, so it gets a
+ * leading `*`, with which it need not match.
+ */
+function excludedForAll(name: string, root: unknown): string[] {
+  const prefixesOf = (server: string): string[] => [`${server}__`, `mcp_${server}_`];
+  const allPrefixes = Object.keys(objectAt(root, "mcpServers")).flatMap(prefixesOf);
+  const listed = [objectAt(root, "tools").exclude, Object(root).excludeTools].flat();
+  // One with arguments in brackets is about the shell tool.
+  const tools = listed.filter((each): each is string => typeof each === "string" && !each.includes("("));
+  return tools.flatMap((tool) => {
+    const owners = allPrefixes.filter((prefix) => tool.startsWith(prefix));
+    const prefix = prefixesOf(name).find((each) => owners.includes(each));
+    if (prefix) return `${owners.length > 1 ? "*" : ""}${tool.slice(prefix.length)}`;
+    return owners.length > 0 ? [] : `*${tool}`;
+  });
 }
 
 /** Gemini leaves a `$word` that names no variable as it is, as in a password or a shell script. */

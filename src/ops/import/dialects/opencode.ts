@@ -1,8 +1,8 @@
 import { basename } from "node:path";
 import { z } from "zod";
-import { nameMatcher } from "../../../lib/glob.ts";
-import { isJsonObject, type JsonObject } from "../../../lib/json.ts";
+import { isJsonObject } from "../../../lib/json.ts";
 import { type Dialect, literally, objectAt, readKeys, secondsIn, withTexts } from "./dialect.ts";
+import { toolChoice } from "./opencode-tools.ts";
 
 const ms = z.number().positive();
 
@@ -52,7 +52,9 @@ export const opencode: Dialect = (name, written, root) => {
     );
   const { data, rest } = readKeys(own, withTexts(written, withVariables));
   const { type, command: [command, ...args] = [], cwd, environment: env, url, headers, oauth = {}, timeout } = data;
-  const { include, exclude } = toolChoice(name, root);
+  const servers = opencodeServers(root).map(([each]) => each);
+  const { include, exclude, asks } = toolChoice(name, servers, root);
+  if (asks) notes.push("opencode asked before some of its tools ran; tool_overrides can ask here too");
   const hasNoTools = include?.length === 0;
   if (hasNoTools) notes.push("all its tools were switched off");
   return {
@@ -80,25 +82,3 @@ export const opencode: Dialect = (name, written, root) => {
     notes,
   };
 };
-
-/** `tools` and `permission` switch tools off by patterns of `<server>_<tool>`, and the last that matches wins. */
-function toolChoice(name: string, root: unknown): { include?: string[]; exclude: string[] } {
-  const prefixOf = (server: string): string => `${server.replace(/[^\w-]/g, "_")}_`;
-  const prefix = prefixOf(name);
-  const longer = opencodeServers(root)
-    .map(([other]) => prefixOf(other))
-    .filter((other) => other.length > prefix.length);
-  const rules: JsonObject[] = [objectAt(root, "tools"), objectAt(root, "permission")];
-  let include: string[] | undefined;
-  let exclude: string[] = [];
-  for (const [pattern, value] of rules.flatMap(Object.entries)) {
-    const isOff = value === false || value === "deny";
-    if (pattern.endsWith("*") && nameMatcher([pattern])(prefix)) [include, exclude] = [isOff ? [] : undefined, []];
-    else if (pattern.startsWith(prefix) && !longer.some((other) => pattern.startsWith(other.slice(0, -1)))) {
-      const tool = pattern.slice(prefix.length);
-      exclude = isOff ? [...exclude, tool] : exclude.filter((each) => each !== tool);
-      if (!isOff) include?.push(tool);
-    }
-  }
-  return { include, exclude };
-}
