@@ -111,7 +111,7 @@ function json(section: string, name: string, entry: object): string {
   return JSON.stringify({ [section]: { [name]: entry } }, null, 2);
 }
 
-/** JSON's strings and lists of strings are TOML's too. Only a map is written otherwise. */
+/** JSON's strings and lists of strings are TOML's too, once DEL is escaped. Only a map is written otherwise. */
 function toml(name: string, entry: object): string {
   const pairs = (map: object): string[] =>
     Object.entries(map)
@@ -120,7 +120,7 @@ function toml(name: string, entry: object): string {
         ([key, value]) =>
           `${key} = ${value.constructor === Object ? `{ ${pairs(value).join(", ")} }` : JSON.stringify(value)}`,
       );
-  return [`[mcp_servers.${name}]`, ...pairs(entry)].join("\n");
+  return [`[mcp_servers.${name}]`, ...pairs(entry)].join("\n").replaceAll("\x7f", "\\u007f");
 }
 
 function agentsServer(className: string, options: object): string {

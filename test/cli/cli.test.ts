@@ -1,6 +1,7 @@
 import { spawnSync } from "node:child_process";
-import { closeSync, openSync, readFileSync } from "node:fs";
+import { closeSync, existsSync, openSync, readFileSync } from "node:fs";
 import { join } from "node:path";
+import { parse as parseToml } from "smol-toml";
 import { describe, expect, test } from "vitest";
 import { clientConfig } from "../../src/ops/clients.ts";
 import { cli, serveProject, toolkeep, toolkeepJson } from "../support/cli.ts";
@@ -167,7 +168,30 @@ test("people invite prints a link, and says when its person has no role", async 
   expect(await toolkeep(folder, ["people", "invite", "kim"])).toMatchObject({ exitCode: 1, stdout: "" });
 });
 
+test.each([
+  ["", ["gitea_org_*", "gitea.org_*"], ["gitea", "gitea.*"], ["gitae.a", "gitea.a"], ["run_shell", undefined]],
+  ["tools: [tools.ts]", ["gitea_org_*", "gitea.org_*"], ["gitea", "gitea.*"]],
+])("tokens create warns of entries that can match nothing, and starts nothing (%s)", async (modules, ...expected) => {
+  const yaml = `builtins: [calculate]\nmcp_servers: [{ name: gitea, command: touch, args: [started] }]\n${modules}`;
+  const folder = folderWith({ "toolkeep.yaml": yaml, "tools.ts": 'throw new Error("It was run.");' });
+  const list = "gitea.any,*_get,calc*,gitea_org_*,gitea,gitae.a,run_shell";
+  const { stdout, stderr } = await toolkeep(folder, ["tokens", "create", "ci", "--tier", "read", "--tools", list]);
+  const warnings = [...stderr.matchAll(/"(.*)" in the allow-list .*?(?:mean "(.*)"\?|\.)$/gm)];
+  expect(warnings.map((match) => match.slice(1))).toEqual(expected);
+  expect([stdout, existsSync(join(folder, "started"))]).toEqual([expect.stringMatching(/^tk_\S+$/), false]);
+});
+
 describe("connect", () => {
+  test("refuses an empty token, as an unset shell variable gives", async () => {
+    const { stdout, stderr } = await toolkeep(project(), ["connect", "codex", "--token", ""]);
+    expect([stdout, stderr]).toEqual(["", expect.stringContaining("--token is empty")]);
+  });
+
+  test("quotes any path in TOML", () => {
+    const program = { command: "C:\\Program Files\\node.exe", args: [`it's "é" #1\n\x7f`] };
+    expect(parseToml(clientConfig("codex", "a.b", program).text).mcp_servers["a-b"]).toMatchObject(program);
+  });
+
   test("prints a command that works from another folder, as a caller of its own", async () => {
     const { mcpServers } = JSON.parse((await toolkeep(project(), ["connect", "claude-desktop"])).stdout);
     expect(mcpServers.notes.command).toBe(process.execPath);

@@ -24,6 +24,8 @@ export const connect: Command = new Command("connect")
   .addOption(new Option("--token <token>", "the token to send over HTTP").implies({ http: true }))
   .addOption(jsonOption().hideHelp())
   .action(async (client: ClientName, options: Options, command: Command) => {
+    if (options.token !== undefined && !/^[!-~]+$/.test(options.token))
+      command.error("error: --token is empty, or holds a space or a character that a header cannot have");
     const { loadConfig } = await import("../../config/load.ts");
     const { settings } = await loadConfig(configPath(command));
     const connection = options.http

@@ -42,6 +42,10 @@ export const tokensCreate: Command = new Command("create")
         { name, expiresAt, operator, tier, tools, roles, owner },
         terminalActor(),
       );
+      if (tools) {
+        const { idleEntries } = await import("../../../ops/allow-list.ts");
+        for (const warning of idleEntries(project.config, tools)) remark(`warning: ${warning}`);
+      }
       if (!options.json) remark(`Made the token "${name}". It is not stored, so copy it now:`);
       await print(options, created, ({ token }) => token);
     });
