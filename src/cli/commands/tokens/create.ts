@@ -37,15 +37,13 @@ export const tokensCreate: Command = new Command("create")
       command.error("error: give --tier, --role or --owner for a caller's token, or --operator");
     if (tools?.length === 0) command.error("error: --tools names no tool");
     return withProject(command, async (project) => {
+      const warnings = tools ? (await import("../../../ops/allow-list.ts")).idleEntries(project.config, tools) : [];
       const expiresAt = expires === undefined ? undefined : new Date(Date.now() + expires);
       const created = await new Tokens(project).create(
         { name, expiresAt, operator, tier, tools, roles, owner },
         terminalActor(),
       );
-      if (tools) {
-        const { idleEntries } = await import("../../../ops/allow-list.ts");
-        for (const warning of idleEntries(project.config, tools)) remark(`warning: ${warning}`);
-      }
+      for (const warning of warnings) remark(`warning: ${warning}`);
       if (!options.json) remark(`Made the token "${name}". It is not stored, so copy it now:`);
       await print(options, created, ({ token }) => token);
     });
