@@ -105,6 +105,8 @@ export class Connection {
     const sent = envelope ? { ...params, _meta: { ...params._meta, ...envelope } } : params;
     const plain = (): Promise<JsonObject> => {
       if (!tool) return this.client.request({ method, params: sent }, options);
+      if (this.#transport instanceof StdioTransport && !this.isModern && !options.onprogress)
+        return this.#transport.direct.call(sent, call);
       // `callTool` costs more, and only 2026 over HTTP needs the headers that it makes from arguments.
       return this.isModern && this.#transport.hasPerRequestStream
         ? this.client.callTool(sent as CallToolRequest["params"], options)

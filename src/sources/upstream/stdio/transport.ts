@@ -9,6 +9,7 @@ import { LineReader } from "../../../lib/lines.ts";
 import { lostReply, tooLarge, Unreachable } from "../errors.ts";
 import { Inbox, replyIdIn, sliceBytes } from "../inbox.ts";
 import type { Upstream } from "../upstream.ts";
+import { DirectCalls } from "./direct-calls.ts";
 import { launchServer } from "./launch.ts";
 
 /** MCP over a program's stdin and stdout. Unlike the SDK's, it skips output that is not a message. */
@@ -17,6 +18,7 @@ export class StdioTransport implements Transport {
   onclose?: () => void;
   /** Why it closed, unless we closed it. */
   exitReason?: string;
+  readonly direct: DirectCalls = new DirectCalls((message) => this.send(message));
   readonly #upstream: Upstream;
   readonly #credentials: CredentialProvider;
   readonly #tail: OutputTail;
@@ -46,7 +48,7 @@ export class StdioTransport implements Transport {
       line: (text) => this.#read(text),
       tooLong: (head, tail) => {
         const id = replyIdIn(head, tail);
-        if (id !== undefined) this.onmessage?.(lostReply(id, tooLarge(maxMessageBytes)));
+        if (id !== undefined) this.#deliver(lostReply(id, tooLarge(maxMessageBytes)));
       },
       endless: () => {
         this.exitReason ??= tooLarge(maxMessageBytes);
@@ -57,6 +59,7 @@ export class StdioTransport implements Transport {
     void group.ended.then((how) => {
       if (!this.#isClosing) this.exitReason ??= `it ${how}`;
       this.onclose?.();
+      this.direct.failAll();
     });
   }
 
@@ -101,6 +104,10 @@ export class StdioTransport implements Transport {
     const message = this.#inbox.read(line);
     if (!message) return;
     this.#hasAnswered = true;
-    this.onmessage?.(message);
+    this.#deliver(message);
+  }
+
+  #deliver(message: JSONRPCMessage): void {
+    if (!this.direct.settle(message)) this.onmessage?.(message);
   }
 }
