@@ -33,13 +33,14 @@ const freeLoaderNames: Rolldown.Plugin = {
   },
 };
 
-/** `keepNames` leaves an unused import in each declaration file, which a strict `tsc` refuses. */
+/** A strict `tsc` refuses the unused import that `keepNames` leaves, and loads Node's types only when asked. */
 const cleanDeclarations: Rolldown.Plugin = {
   name: "clean-declarations",
   generateBundle(_options, bundle) {
     for (const file of Object.values(bundle)) {
-      if (file.type === "chunk" && file.fileName.endsWith(".d.ts"))
-        file.code = file.code.replace(/^import \{ \w+ as __name \} from .*\n/m, "");
+      if (file.type !== "chunk" || !file.fileName.endsWith(".d.ts")) continue;
+      const reference = file.code.includes('from "node:') ? '/// <reference types="node" />\n' : "";
+      file.code = reference + file.code.replace(/^import \{ \w+ as __name \} from .*\n/m, "");
     }
   },
 };
