@@ -1,4 +1,5 @@
 import { describe, expect, onTestFinished, test, vi } from "vitest";
+import { PostgresClient } from "../../src/lib/postgres/client.ts";
 import { limiterOn } from "../../src/pipeline/limiter.ts";
 import { approvalsContract } from "../approvals/contract.ts";
 import { followContract } from "../audit/follow-contract.ts";
@@ -35,3 +36,13 @@ test("a shared rate limit keeps its window when a replica's clock or the databas
   await moveWindow(-600_000);
   expect([await take(), await take()]).toEqual([0, aboutOneWindow]);
 });
+
+test("a client that is ended while it asks for TLS ends, and does not connect without", async () => {
+  const client = new PostgresClient({ connectionString: await freshDatabase() });
+  const connecting = client.connect().then(
+    () => "connected",
+    () => "refused",
+  );
+  await new Promise((resolve) => client.connection.stream.prependOnceListener("data", () => resolve(client.end())));
+  expect(await connecting).toBe("refused");
+}, 10_000);

@@ -46,7 +46,9 @@ export class PostgresClient extends pg.Client {
     try {
       return await this.#attempt(first, settings.negotiation);
     } catch (error) {
-      if (second === undefined || !mayWorkOtherwise(error as Error)) throw error;
+      // The driver sets it in `end`, which would wait for ever if a second connection took the first one's place.
+      const isEnding = Reflect.get(this, "_ending");
+      if (second === undefined || isEnding || !mayWorkOtherwise(error as Error)) throw error;
       return this.#attempt(second).catch((last: Error) => Promise.reject(moreTelling(error as Error, last)));
     }
   }
