@@ -19,10 +19,19 @@ const confined = (network, config = {}, files = {}) =>
 
 // These run inside the server.
 const fetching = async (url) => (await fetch(url)).text();
+/** With an agent of its own it ignores the proxy variables, which `fetch` obeys on newer Nodes. */
+const directly = (url) =>
+  new Promise((resolve, reject) => {
+    require("node:http")
+      .get(url, { agent: new (require("node:http").Agent)() }, resolve)
+      .on("error", reject);
+  }).then(require("node:stream/consumers").text);
 const throughProxy = (method, path) =>
   new Promise((resolve, reject) => {
     require("node:http")
-      .request(process.env.HTTP_PROXY, { method, path }, (response) => resolve(response.resume().statusCode))
+      .request(process.env.HTTP_PROXY, { method, path, agent: new (require("node:http").Agent)() }, (response) =>
+        resolve(response.resume().statusCode),
+      )
       .on("connect", (response, socket) => resolve(socket.destroy() && response.statusCode))
       .on("error", reject)
       .end();
@@ -38,16 +47,19 @@ describe.skipIf(hasNoSandbox)("a server with sandbox.network", () => {
   test("reaches only the loopback listener that it was allowed, and refusals are logged", async () => {
     const [allowed, other] = [await listener(), await listener()];
     const { run, gateway } = await confined([allowed.host], { egress: { allow: [other.host] } });
-    expect(await run(fetching, allowed.url)).toContain("hello");
-    expect(await run(fetching, `http://localhost:${allowed.port}`)).toContain("hello");
-    expect(await run(fetching, other.url)).toBe("ECONNREFUSED");
-    expect(await run(fetching, `http://127.0.0.2:${allowed.port}`)).toBe("ECONNRESET");
+    expect(await run(directly, allowed.url)).toContain("hello");
+    expect(await run(directly, `http://localhost:${allowed.port}`)).toContain("hello");
+    expect(await run(directly, other.url)).toBe("ECONNREFUSED");
+    expect(await run(directly, `http://127.0.0.2:${allowed.port}`)).toBe("ECONNRESET");
     expect([await run(throughProxy, "GET", allowed.url), await run(throughProxy, "CONNECT", allowed.host)]).toEqual([
       200, 200,
     ]);
     expect([await run(throughProxy, "GET", other.url), await run(throughProxy, "CONNECT", other.host)]).toEqual([
       403, 403,
     ]);
+    expect(await run(fetching, allowed.url)).toContain("hello");
+    for (const url of [other.url, `http://127.0.0.2:${allowed.port}`])
+      expect(await run(fetching, url)).toMatch(/^ECONN|was blocked/);
     expect(other.seen.connections).toBe(0);
     expect(gateway.logs.filter((line) => line.includes(`${other.host} is not under`))).toHaveLength(1);
   });
@@ -72,10 +84,10 @@ describe.skipIf(hasNoSandbox)("a server with sandbox.network", () => {
     const asked = localNames({ "api.shop.test": "127.0.0.1" });
     const { run, gateway } = await confined([`*.shop.test:${port}`], { egress: { allow: [host] } });
     const url = `http://api.shop.test:${port}`;
-    expect(await run(fetching, url)).toBe(`hello api.shop.test:${port}`);
+    expect(await run(directly, url)).toBe(`hello api.shop.test:${port}`);
     if (spawnSync("/usr/bin/python3", ["-V"]).status === 0)
       for (const env of [undefined, {}]) expect(await run(python, url, env ?? null)).toContain("hello");
-    expect(await run(fetching, `http://data.other.test:${port}`)).toBe("ENOTFOUND");
+    expect(await run(directly, `http://data.other.test:${port}`)).toBe("ENOTFOUND");
     expect(await run(throughProxy, "CONNECT", `data.other.test:${port}`)).toBe(403);
     expect(new Set(asked)).toEqual(new Set(["api.shop.test"]));
     expect(gateway.logs.join()).toMatch(/look-up was blocked: ..data.other.test/);
@@ -88,7 +100,7 @@ describe.skipIf(hasNoSandbox)("a server with sandbox.network", () => {
       egress: { deny: [denied.host] },
     });
     for (const url of [`http://shop.test:${inside.port}`, denied.url]) {
-      expect(await run(fetching, url)).toBe("ECONNRESET");
+      expect(await run(directly, url)).toBe("ECONNRESET");
       expect(await run(throughProxy, "GET", url)).toBe(403);
     }
     expect([inside.seen.connections, denied.seen.connections]).toEqual([0, 0]);
@@ -100,8 +112,8 @@ describe.skipIf(hasNoSandbox)("a server with sandbox.network", () => {
     localNames();
     const proxy = await serveProxy({ "shop.test": port, "other.test": port });
     const { run } = await confined(["shop.test"], {}, { ".env": `HTTP_PROXY=${proxy.address}` });
-    expect(await run(fetching, "http://shop.test/a")).toBe("hello shop.test");
-    expect(await run(fetching, "http://shop.test:443/b")).toBe("hello shop.test:443");
+    expect(await run(directly, "http://shop.test/a")).toBe("hello shop.test");
+    expect(await run(directly, "http://shop.test:443/b")).toBe("hello shop.test:443");
     expect(await run(throughProxy, "GET", "http://shop.test:8080/c")).toBe(200);
     expect(await run(throughProxy, "GET", "http://other.test/")).toBe(403);
     expect(await run(throughProxy, "CONNECT", proxy.host)).toBe(403);
