@@ -1,5 +1,8 @@
 import { copyFileSync, cpSync, existsSync, readFileSync, renameSync, rmSync } from "node:fs";
 import { dirname, join } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
+import { setFlagsFromString } from "node:v8";
+import { runInNewContext } from "node:vm";
 import { expect, test } from "vitest";
 import { openProject } from "../../src/project.ts";
 import { toolkeep } from "../support/cli.ts";
@@ -11,6 +14,13 @@ recoveryContract(freshSqlite);
 
 const copyFolder = (from, to) => cpSync(from, to, { recursive: true, preserveTimestamps: true });
 
+/** The SQLite binding keeps a closed file's lock until its statements are collected. A stopped server has none left. */
+async function releaseClosedFiles() {
+  setFlagsFromString("--expose-gc");
+  runInNewContext("gc")();
+  await sleep(0);
+}
+
 test.each([
   ["a backup, copied over the file", (store, saved) => copy(store, { url: join(saved, "toolkeep.db") }, "backup")],
   ["a plain copy of the file, copied over it", ({ url }, saved) => copyFileSync(url, join(saved, "toolkeep.db"))],
@@ -21,6 +31,7 @@ test.each([
   const ids = await leaveOpenRequests(store);
   await save(store, saved);
   await runApproved(store, ids);
+  await releaseClosedFiles();
   if (isReplaced) rmSync(dirname(store.url), { recursive: true });
   copyFolder(saved, dirname(store.url));
   await expectAskedAgain(store, ids);
