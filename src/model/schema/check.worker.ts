@@ -7,7 +7,7 @@ import { linearTest } from "./linear-regexp.ts";
 
 // Checks the values that took too long on the event loop, one at a time.
 
-const compile = await loadCompiler();
+const compiler = loadCompiler();
 const nativeMs = 20;
 const maxMs = 1000;
 const maxCompiled = 100;
@@ -16,7 +16,8 @@ const compiled = new Map<string, Check>();
 const native: Engine = (pattern) => (text) => pattern.test(text);
 
 /** The language's own engine is tried first. It is far quicker than RE2 unless it backtracks. */
-function answer({ id, schema, options, value }: CheckRequest): CheckReply {
+async function answer({ id, schema, options, value }: CheckRequest): Promise<CheckReply> {
+  const compile = await compiler;
   if (compiled.size > maxCompiled) compiled.clear();
   for (const [engine, ms] of [
     [native, nativeMs],
@@ -34,9 +35,9 @@ function answer({ id, schema, options, value }: CheckRequest): CheckReply {
   return { error: `it takes more than ${maxMs} ms.`, wasSlow: true };
 }
 
-parentPort?.on("message", (request: CheckRequest) => {
+parentPort?.on("message", async (request: CheckRequest) => {
   try {
-    parentPort?.postMessage(answer(request));
+    parentPort?.postMessage(await answer(request));
   } catch (error) {
     parentPort?.postMessage({ error: messageOf(error), wasSlow: true } satisfies CheckReply);
   }

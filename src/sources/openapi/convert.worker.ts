@@ -21,8 +21,6 @@ async function read(wanted: string): Promise<DocumentFile> {
   throw new (reply.isUnreachable ? UnreachableError : Error)(reply.error);
 }
 
-try {
-  post(await loadDocument({ url, read }, (document) => convertDocument(settings, document)));
-} catch (error) {
-  post({ error: messageOf(error), isTooComplex: error instanceof TooComplexError });
-}
+loadDocument({ url, read }, (document) => convertDocument(settings, document))
+  .then(post)
+  .catch((error: unknown) => post({ error: messageOf(error), isTooComplex: error instanceof TooComplexError }));
