@@ -75,7 +75,7 @@ export async function cpuPerRequest<Name extends string>(
   loads: Record<Name, Load>,
   quick: boolean,
 ): Promise<Record<Name, number>> {
-  const [rounds, seconds] = quick ? [3, 0.7] : [7, 1.5];
+  const [rounds, seconds] = quick ? [3, 0.7] : [5, 1.5];
   const entries = Object.entries<Load>(loads);
   const runs = await Promise.all(
     entries.map(async ([name, load]) => ({ name, load, send: await driver(load), costs: [] as number[] })),
@@ -83,6 +83,8 @@ export async function cpuPerRequest<Name extends string>(
   for (const { send } of runs) await send({ seconds: 2 * seconds });
   for (let round = 0; round < rounds; round++) {
     for (const { load, send, costs } of runs) {
+      // V8 drops the compiled code of a server that has sat idle through the others' turns.
+      await send({ seconds: seconds / 2 });
       const before = cpuMicroseconds(load.server.pid);
       const count = await send({ seconds });
       // What a server put off, such as its batched audit rows, is part of the cost.

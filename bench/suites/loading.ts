@@ -11,7 +11,7 @@ import { afterSuite, cpuMicroseconds, scratch, startToolkeep } from "../processe
 import { atMost, median, type Suite } from "../report.ts";
 
 const maxStallMs = 250;
-const base = { builtins: ["current_time"], mcp_provider: { surface: "search" } };
+const base = { builtins: ["current_time"], mcp_provider: { surface: "search" }, rate_limit: { calls: 1e9, per_s: 60 } };
 
 /** An API on loopback that answers every request with `{}`. */
 async function startApi(): Promise<string> {
