@@ -34,7 +34,8 @@ const rules = Array.from({ length: 100 }, (_, index) => ({
 /** Replays a folder's trail under a policy that changes every call. */
 async function replay(folder: string): Promise<{ calls: number; seconds: number; peakMegabytes: number }> {
   const began = performance.now();
-  const child = execa(process.execPath, [cli, "policy", "replay", "--json", "--config", "next.yaml"], { cwd: folder });
+  const command = [cli, "policy", "replay", "--json", "--config", "next.yaml"];
+  const child = execa(process.execPath, ["--max-old-space-size=64", ...command], { cwd: folder });
   let peakMegabytes = 0;
   const sampling = setInterval(() => {
     try {
@@ -76,7 +77,7 @@ const policy: Suite = async ({ quick }) => {
   return {
     title: "Rules and replay",
     method:
-      "Server CPU for one call of an echo tool, with no rules and with 100, of which ten match the tool and none holds. Then the whole of `policy replay --json`, start-up included, over a trail of real calls, under 101 rules that change every call.",
+      "Server CPU for one call of an echo tool, with no rules and with 100, of which ten match the tool and none holds. Then the whole of `policy replay --json`, start-up included, over a trail of real calls, under 101 rules that change every call. Its heap is capped at 64 MB, so that the peak shows what it keeps and not when garbage is collected.",
     rows: [
       { measure: "A call with no rules, µs", value: cost.plain },
       { measure: "A call under 100 rules, µs", value: cost.ruled },
