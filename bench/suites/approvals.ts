@@ -14,7 +14,7 @@ const approvals: Suite = async ({ quick }) => {
     "toolkeep.yaml": JSON.stringify({ approvals: { max_open: waiting }, tools: ["stamp.ts"] }),
     "stamp.ts": `import { tool } from "toolkeep"; export default tool({ ...${JSON.stringify(options)}, run: () => Date.now() });`,
   });
-  // This gateway only fills the queue. It is closed before the first yes, so the server is what runs each call.
+  // This gateway only fills the queue. It is closed before the first approval, so the server is what runs each call.
   const asker = await createGateway({ config: join(folder, "toolkeep.yaml") });
   for (let n = 0; n < waiting; n++) await asker.call("stamp", { n });
   await asker.close();
@@ -22,24 +22,24 @@ const approvals: Suite = async ({ quick }) => {
   await startToolkeep(folder);
   const base = await openProject(join(folder, "toolkeep.yaml"), {});
   afterSuite(() => base.store.close());
-  const desk = new ApprovalService(base, "cli");
+  const service = new ApprovalService(base, "cli");
   const delays: number[] = [];
-  for (const { id } of await desk.list({ limit: quick ? 15 : 60 })) {
+  for (const { id } of await service.list({ limit: quick ? 15 : 60 })) {
     await sleep((delays.length * 37) % 100);
     const decidedAt = Date.now();
-    await desk.approve(id);
+    await service.approve(id);
     let outcome: Outcome | null = null;
     while (!outcome && Date.now() - decidedAt < 10_000)
-      outcome = await sleep(20).then(async () => (await desk.get(id)).outcome);
+      outcome = await sleep(20).then(async () => (await service.get(id)).outcome);
     if (!outcome?.ok) throw new Error(`${id} did not run: ${JSON.stringify(outcome)}`);
     delays.push(Number(outcome.value) - decidedAt);
   }
   return {
-    title: "From a yes to the call",
+    title: "From an approval to its call",
     method: "From just before `approve` in one process to the handler's first line in another, on one SQLite file.",
     rows: [
       {
-        "still waiting": await desk.pendingCount(),
+        "still waiting": waiting - delays.length,
         approvals: delays.length,
         "median ms": median(delays),
         "slowest ms": Math.max(...delays),
