@@ -40,7 +40,7 @@ export default async function search({ quick }: { quick: boolean }): Promise<Rep
   const times = await timesOver(await open([]), gateways, quick ? 1 : 5);
 
   return {
-    title: "Search",
+    title: "Search on our own requests",
     method:
       "Everyday requests, model-labelled, each against its own API. They were in view while the ranking was built, " +
       "so the shares catch regressions and do not carry over to other requests. " +
