@@ -1,4 +1,5 @@
-import { Worker } from "node:worker_threads";
+import type { Worker } from "node:worker_threads";
+import { startWorker } from "../../../lib/start-worker.ts";
 
 const idleMs = 30_000;
 
@@ -6,7 +7,7 @@ let spare: { worker: Worker; expiry: NodeJS.Timeout } | undefined;
 
 /** Starting a thread costs far more than a script does, so the last one is kept for a while. Engines are never shared. */
 export function takeWorker(): Worker {
-  const worker = spare?.worker ?? startWorker();
+  const worker = spare?.worker ?? newWorker();
   clearTimeout(spare?.expiry);
   spare = undefined;
   worker.ref();
@@ -19,7 +20,7 @@ export function keepWorker(worker: Worker): void {
   else spare = { worker, expiry: setTimeout(() => takeWorker().terminate(), idleMs).unref() };
 }
 
-function startWorker(): Worker {
+function newWorker(): Worker {
   // The thread's stack must exceed the engine's, so that an overflow is the script's own error.
-  return new Worker(new URL("./script.worker.js", import.meta.url), { resourceLimits: { stackSizeMb: 32 } });
+  return startWorker(new URL("./script.worker.js", import.meta.url), { resourceLimits: { stackSizeMb: 32 } });
 }
