@@ -8,8 +8,9 @@ export const connectionsRevoke: Command = new Command("revoke")
   .argument("<source>", "the source's name")
   .requiredOption("--user <email>", "the person's email or id")
   .addOption(jsonOption())
-  .action(async (source: string, options: { user: string; json?: boolean }, command: Command) =>
-    (await import("./open.ts")).withConnections(command, async (connections, people) => {
+  .action(async (source: string, options: { user: string; json?: boolean }, command: Command) => {
+    const { untilForgotten, withConnections } = await import("./open.ts");
+    await withConnections(command, async (connections, people) => {
       const key = options.user.trim().toLowerCase();
       const revoked: { source: string; person: string; email: string | null }[] = [];
       // One email may be a person at each of two providers.
@@ -18,7 +19,7 @@ export const connectionsRevoke: Command = new Command("revoke")
           revoked.push({ source, person: person.id, email: person.email });
       }
       if (revoked.length === 0) throw new Error(`${options.user} has no account at ${source}.`);
-      await (await import("./open.ts")).untilForgotten();
+      await untilForgotten();
       await print(options, revoked, () => `Disconnected ${source} for ${options.user}.`);
-    }),
-  );
+    });
+  });

@@ -9,8 +9,9 @@ export const connectionsSet: Command = new Command("set")
   .argument("<source>", "a source with per_user.fields")
   .requiredOption("--user <email>", "the person, who need not have signed in yet")
   .addOption(jsonOption())
-  .action(async (source: string, options: { user: string; json?: boolean }, command: Command) =>
-    (await import("./open.ts")).withConnections(command, async (connections, people) => {
+  .action(async (source: string, options: { user: string; json?: boolean }, command: Command) => {
+    const { untilForgotten, withConnections } = await import("./open.ts");
+    await withConnections(command, async (connections, people) => {
       if (process.stdin.isTTY) remark("Type the fields as a JSON object, then press Ctrl-D.");
       const given = await json(process.stdin).catch(() => {
         // The parser's message quotes the text.
@@ -20,9 +21,9 @@ export const connectionsSet: Command = new Command("set")
       const person = await people.withEmail(options.user);
       const [before] = await connections.ofPerson(person.id, [source]);
       await store(person, terminalActor());
-      if (before?.state !== "missing") await (await import("./open.ts")).untilForgotten();
+      if (before?.state !== "missing") await untilForgotten();
       const [connection] = await connections.ofPerson(person.id, [source]);
       const stored = { ...connection, person: person.id, email: person.email };
       await print(options, stored, () => `Connected ${source} for ${person.email}.`);
-    }),
-  );
+    });
+  });
