@@ -1,7 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { Pool } from "undici";
 import { afterSuite, cpuMicroseconds, type Server } from "./processes.ts";
-import { median } from "./report.ts";
 
 /** One kind of request, sent over and over. */
 export interface Load {
@@ -67,30 +66,38 @@ export async function driver(load: Load): Promise<(until: { calls?: number; seco
   };
 }
 
+const turnSeconds = 0.4;
+/** What a server puts off, such as its batched audit rows, is part of the cost. */
+const settleMs = 250;
+
 /**
- * The server's CPU for one request, in microseconds: the median of several rounds.
- * The loads take turns within each round, so a slow spell of the machine falls on all of them.
+ * The server's CPU for one request, in microseconds: all that it spent over many short turns, garbage collection too.
+ * The loads alternate, so a slow spell of the machine falls on all of them, and none idles until V8 drops its code.
  */
 export async function cpuPerRequest<Name extends string>(
   loads: Record<Name, Load>,
   quick: boolean,
 ): Promise<Record<Name, number>> {
-  const [rounds, seconds] = quick ? [3, 0.7] : [5, 1.5];
-  const entries = Object.entries<Load>(loads);
+  const [warmUpRounds, rounds] = quick ? [4, 6] : [10, 25];
   const runs = await Promise.all(
-    entries.map(async ([name, load]) => ({ name, load, send: await driver(load), costs: [] as number[] })),
+    Object.entries<Load>(loads).map(async ([name, load]) => {
+      return { name, pid: load.server.pid, send: await driver(load), cpu: 0, count: 0 };
+    }),
   );
-  for (const { send } of runs) await send({ seconds: 2 * seconds });
-  for (let round = 0; round < rounds; round++) {
-    for (const { load, send, costs } of runs) {
-      // V8 drops the compiled code of a server that has sat idle through the others' turns.
-      await send({ seconds: seconds / 2 });
-      const before = cpuMicroseconds(load.server.pid);
-      const count = await send({ seconds });
-      // What a server put off, such as its batched audit rows, is part of the cost.
-      await sleep(250);
-      costs.push((cpuMicroseconds(load.server.pid) - before) / count);
+  const settling = new Map<number, Promise<void>>();
+  for (let round = -warmUpRounds; round < rounds; round++) {
+    for (const run of runs) {
+      await settling.get(run.pid);
+      const before = cpuMicroseconds(run.pid);
+      const count = await run.send({ seconds: turnSeconds });
+      const settled = sleep(settleMs).then(() => {
+        if (round < 0) return;
+        run.cpu += cpuMicroseconds(run.pid) - before;
+        run.count += count;
+      });
+      settling.set(run.pid, settled);
     }
   }
-  return Object.fromEntries(runs.map(({ name, costs }) => [name, median(costs)])) as Record<Name, number>;
+  await Promise.all(settling.values());
+  return Object.fromEntries(runs.map(({ name, cpu, count }) => [name, cpu / count])) as Record<Name, number>;
 }
