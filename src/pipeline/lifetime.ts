@@ -1,19 +1,5 @@
+import { atEndOfTurn } from "../lib/end-of-turn.ts";
 import { ToolError } from "../model/errors.ts";
-
-/** The deadlines that begin in this turn of the event loop. Most calls end within it, and so never pay for a timer. */
-const unarmed = new Set<() => void>();
-let isArmingDue = false;
-
-function armSoon(arm: () => void): void {
-  unarmed.add(arm);
-  if (isArmingDue) return;
-  isArmingDue = true;
-  setImmediate(() => {
-    isArmingDue = false;
-    for (const each of unarmed) each();
-    unarmed.clear();
-  });
-}
 
 /** A call's cancellation. It does the work of an `AbortController`, which is too costly to make for every call. */
 export class Lifetime {
@@ -68,13 +54,14 @@ export class Lifetime {
         if (leftMs > 0) timer = setTimeout(expire, Math.min(leftMs, 2 ** 31 - 1));
         else this.stop(new ToolError("TIMEOUT", `${toolName} did not finish within ${limit} s.`));
       };
-      const arm = (): void => {
-        timer = setTimeout(expire, Math.min(seconds * 1000, 2 ** 31 - 1));
-      };
-      armSoon(arm);
+      let hasEnded = false;
+      // Most calls end within this turn of the event loop, and so never pay for a timer.
+      atEndOfTurn(() => {
+        if (!hasEnded) timer = setTimeout(expire, Math.min(seconds * 1000, 2 ** 31 - 1));
+      });
       const end = (): void => {
-        if (timer) clearTimeout(timer);
-        else unarmed.delete(arm);
+        hasEnded = true;
+        clearTimeout(timer);
         this.#listeners?.delete(fail);
       };
       const fail = (reason: unknown): void => {

@@ -1,6 +1,7 @@
 import type { Settings } from "../config/settings.ts";
 import { outsideEgress } from "../isolation/egress/egress.ts";
 import { inEnvScope } from "../lib/env-scope.ts";
+import { InFlight } from "../lib/in-flight.ts";
 import { ToolError } from "../model/errors.ts";
 import type { CallOrigin, CallRequest, Invocation } from "../model/invocation.ts";
 import type { Outcome } from "../model/outcome.ts";
@@ -30,7 +31,7 @@ export class Pipeline {
   surface: Surface = ({ tools }) => ({ tools });
   readonly #parts: PipelineParts;
   #services: CallServices;
-  readonly #inFlight = new Set<RunningCall>();
+  readonly #inFlight = new InFlight<RunningCall, RunningCall>();
   readonly #listings = new WeakMap<View, Listing>();
   /** Spares most calls the building of a view's cache key. */
   readonly #mcpViews = new WeakMap<Principal, View>();
@@ -54,7 +55,7 @@ export class Pipeline {
 
   /** The calls that are in flight now, nested ones too. */
   runningCalls(): RunningCall[] {
-    return [...this.#inFlight];
+    return this.#inFlight.values();
   }
 
   get middlewareCount(): number {
@@ -137,14 +138,14 @@ export class Pipeline {
 
   /** Resolves when the calls that are in flight now have ended. */
   async settled(): Promise<void> {
-    await Promise.all([...this.#inFlight].map(({ result }) => result));
+    await Promise.all(this.#inFlight.values().map(({ result }) => result));
   }
 
   /** Takes no new calls, waits for those in flight, and stops the ones that outlast the wait. */
   async close(seconds: number): Promise<void> {
     this.#isClosed = true;
     const timer = setTimeout(() => {
-      for (const call of this.#inFlight)
+      for (const call of this.#inFlight.values())
         call.stop(new ToolError("TIMEOUT", "The call was stopped, because the gateway is shutting down."));
     }, seconds * 1000);
     while (this.#inFlight.size > 0) await this.settled();
@@ -177,7 +178,7 @@ export class Pipeline {
   }
 
   #run(call: RunningCall): void {
-    this.#inFlight.add(call);
+    this.#inFlight.set(call, call);
     const stages = this.#stages;
     call.result = inEnvScope(call.invocation.tool.origin.env, () => {
       const loading = this.#loadLists(call.invocation);

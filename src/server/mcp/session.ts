@@ -1,5 +1,6 @@
 import type { JSONRPCMessage, JSONRPCNotification } from "@modelcontextprotocol/server";
 import { randomId } from "../../lib/ids.ts";
+import { InFlight } from "../../lib/in-flight.ts";
 import { isJsonObject, type JsonObject } from "../../lib/json.ts";
 import type { InputRequest, MessageLevel } from "../../model/client.ts";
 import { ToolError } from "../../model/errors.ts";
@@ -24,7 +25,7 @@ export class Session {
   stream?: NoticeStream;
   /** The URIs of resources. */
   readonly subscriptions = new Set<string>();
-  readonly #running = new Map<unknown, () => void>();
+  readonly #running = new InFlight<unknown, () => void>();
   readonly #asked = new Map<unknown, (response: JsonObject) => void>();
 
   /** Registers how to cancel a request in flight. Returns the function that unregisters it. */

@@ -1,4 +1,5 @@
 import { LRUCache } from "lru-cache";
+import { InFlight } from "../../lib/in-flight.ts";
 import type { ToolContext } from "../../model/context.ts";
 import { ownerKey } from "../../model/principal.ts";
 
@@ -7,13 +8,13 @@ const lingerMs = 5 * 60_000;
 
 /** Tracks a connection's calls, since a 2025 server's request for input does not name its call. */
 export class Callers {
-  readonly #inFlight = new Set<ToolContext>();
+  readonly #inFlight = new InFlight<ToolContext, ToolContext>();
   /** The owners of cancelled calls. Two are enough to refuse everyone. */
   readonly #abandoned = new LRUCache<string, true>({ max: 2, ttl: lingerMs });
   readonly #onIdle: (() => void)[] = [];
 
   enter(ctx: ToolContext): void {
-    this.#inFlight.add(ctx);
+    this.#inFlight.set(ctx, ctx);
   }
 
   leave(ctx: ToolContext, wasAbandoned: boolean): void {
@@ -24,7 +25,7 @@ export class Callers {
 
   /** Returns the newest call, unless calls of several callers may be running. */
   sole(): ToolContext | undefined {
-    const calls = [...this.#inFlight];
+    const calls = this.#inFlight.values();
     return new Set([...calls.map(ownerOf), ...this.#abandoned.keys()]).size === 1 ? calls.at(-1) : undefined;
   }
 

@@ -1,4 +1,5 @@
 import { type JSONRPCMessage, ProtocolError, specTypeSchemas } from "@modelcontextprotocol/client";
+import { InFlight } from "../../../lib/in-flight.ts";
 import type { JsonObject } from "../../../lib/json.ts";
 import type { Lifetime } from "../../../pipeline/lifetime.ts";
 import { malformed } from "../repair.ts";
@@ -14,7 +15,7 @@ interface Waiting {
 /** Sends a 2025 `tools/call` that wants no progress. It spares the SDK's timer, signal and bookkeeping. */
 export class DirectCalls {
   readonly #send: (message: JSONRPCMessage) => Promise<void>;
-  readonly #waiting = new Map<number, Waiting>();
+  readonly #waiting = new InFlight<number, Waiting>();
   #count = 0;
 
   constructor(send: (message: JSONRPCMessage) => Promise<void>) {
