@@ -27,7 +27,10 @@ export class InFlight<Key, Value> {
     this.#deletions = 0;
   }
 
-  /** A copy, oldest first. */
+  keys(): Key[] {
+    return [...this.#entries.keys()];
+  }
+
   values(): Value[] {
     return [...this.#entries.values()];
   }

@@ -39,8 +39,11 @@ export function abilitiesOf(names: readonly string[], roles: Roles): Ability[] {
 
 /** The highest tier at which `access` grants the tool of this name or, given no name, any tool. */
 export function grantedTier(access: readonly ToolAccess[], name?: string): Tier | undefined {
-  const granting = access.filter(({ tools }) => !tools || name === undefined || matchesAny(tools, name));
-  return tiers.findLast((tier) => granting.some((each) => each.tier === tier));
+  let highest = -1;
+  for (const { tier, tools } of access) {
+    if (!tools || name === undefined || matchesAny(tools, name)) highest = Math.max(highest, tiers.indexOf(tier));
+  }
+  return tiers[highest];
 }
 
 function named(names: readonly string[], roles: Roles): Role[] {

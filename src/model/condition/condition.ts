@@ -65,7 +65,12 @@ export function alwaysHolding(condition: Condition): Condition {
 }
 
 export function callerVariable(caller: Principal): CallerVariable {
-  const { id, name = id, kind, tier, claims = {}, roles = [], groups = [claims.groups ?? []].flat() } = caller;
+  const { id, name = id, kind, tier, claims = {}, roles = [], groups = listOf(claims.groups) } = caller;
   const email = caller.email ?? (claims.email_verified === true ? claims.email : undefined);
   return { id, name, kind, tier, claims, email, roles, groups };
+}
+
+function listOf(claim: unknown): unknown[] {
+  if (Array.isArray(claim)) return claim;
+  return claim === undefined || claim === null ? [] : [claim];
 }

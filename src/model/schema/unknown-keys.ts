@@ -31,6 +31,7 @@ export function unknownKeys(sent: unknown, validated: unknown, root: JsonSchema)
           continue;
         }
       }
+      if (typeof child !== "object") continue;
       const below = (): unknown[] => shapes().map((shape) => ({ allOf: childrenOf(shape, key, Array.isArray(value)) }));
       visit(child, isKept ? Reflect.get(kept, key) : undefined, below, [...path, key]);
     }

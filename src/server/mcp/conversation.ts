@@ -55,8 +55,8 @@ export class Conversation implements Client {
     });
   }
 
-  get meta(): JsonObject {
-    return withoutProtocolKeys(this.#exchange.meta ?? {});
+  get meta(): JsonObject | undefined {
+    return this.#exchange.meta && withoutProtocolKeys(this.#exchange.meta);
   }
 
   get capabilities(): JsonObject {

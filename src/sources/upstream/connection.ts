@@ -88,36 +88,14 @@ export class Connection {
   }
 
   /** Sends one request, once. A 2026 server may answer that it needs input first. */
-  async send({ method, params, tool }: Relayed, ctx: CallContext): Promise<JsonObject> {
+  async send(request: Relayed, ctx: CallContext): Promise<JsonObject> {
     const call = ctx.running;
-    const { client } = call.invocation;
-    const controller = this.#spareControllers.pop() ?? new AbortController();
-    const unlink = call.onStop((reason) => controller.abort(reason));
-    const options: CallToolRequestOptions = {
-      signal: controller.signal,
-      timeout: noTimeout,
-      allowInputRequired: true,
-      onprogress: client?.progress && (({ progress, total, message }) => ctx.progress(progress, total, message)),
-      toolDefinition: tool,
-    };
-    // A 2026 server asks for input per request, so it gets this caller's capabilities.
-    const envelope = this.isModern && { [CLIENT_CAPABILITIES_META_KEY]: capabilitiesFor(call.invocation) };
-    const sent = envelope ? { ...params, _meta: { ...params._meta, ...envelope } } : params;
-    const plain = (): Promise<JsonObject> => {
-      if (!tool) return this.client.request({ method, params: sent }, options);
-      if (this.#transport instanceof StdioTransport && !this.isModern && !options.onprogress)
-        return this.#transport.direct.call(sent, call);
-      // `callTool` costs more, and only 2026 over HTTP needs the headers that it makes from arguments.
-      return this.isModern && this.#transport.hasPerRequestStream
-        ? this.client.callTool(sent as CallToolRequest["params"], options)
-        : this.client.request({ method, params: sent }, specTypeSchemas.CallToolResult, options);
-    };
-    const request = tool?.execution
-      ? (): Promise<JsonObject> => this.#tasks.call(tool, sent, options, ctx, plain)
-      : plain;
+    // A tool that may run as a task, and a call that reports progress, need the SDK.
+    const isPlain = request.tool && !request.tool.execution && !call.invocation.client?.progress;
+    const direct = isPlain && !this.isModern && this.#transport instanceof StdioTransport && this.#transport.direct;
     this.#callers.enter(ctx);
     try {
-      return await (this.#transport.hasPerRequestStream && !this.isModern ? streamOwner.run(ctx, request) : request());
+      return await (direct ? direct.call(request.params, call) : this.#sendBySdk(request, ctx));
     } catch (error) {
       if (error instanceof Unreachable) this.#end(error.message);
       else if (call.stopped) this.check();
@@ -125,8 +103,6 @@ export class Connection {
       throw error;
     } finally {
       this.#callers.leave(ctx, call.stopped !== undefined);
-      unlink();
-      if (!controller.signal.aborted) this.#spareControllers.push(controller);
     }
   }
 
@@ -155,6 +131,39 @@ export class Connection {
   abort(reason: string): Promise<void> {
     this.#end(reason);
     return this.#transport.close();
+  }
+
+  async #sendBySdk({ method, params, tool }: Relayed, ctx: CallContext): Promise<JsonObject> {
+    const call = ctx.running;
+    const { client } = call.invocation;
+    const controller = this.#spareControllers.pop() ?? new AbortController();
+    const unlink = call.onStop((reason) => controller.abort(reason));
+    const options: CallToolRequestOptions = {
+      signal: controller.signal,
+      timeout: noTimeout,
+      allowInputRequired: true,
+      onprogress: client?.progress && (({ progress, total, message }) => ctx.progress(progress, total, message)),
+      toolDefinition: tool,
+    };
+    // A 2026 server asks for input per request, so it gets this caller's capabilities.
+    const envelope = this.isModern && { [CLIENT_CAPABILITIES_META_KEY]: capabilitiesFor(call.invocation) };
+    const sent = envelope ? { ...params, _meta: { ...params._meta, ...envelope } } : params;
+    const plain = (): Promise<JsonObject> => {
+      if (!tool) return this.client.request({ method, params: sent }, options);
+      // `callTool` costs more, and only 2026 over HTTP needs the headers that it makes from arguments.
+      return this.isModern && this.#transport.hasPerRequestStream
+        ? this.client.callTool(sent as CallToolRequest["params"], options)
+        : this.client.request({ method, params: sent }, specTypeSchemas.CallToolResult, options);
+    };
+    const request = tool?.execution
+      ? (): Promise<JsonObject> => this.#tasks.call(tool, sent, options, ctx, plain)
+      : plain;
+    try {
+      return await (this.#transport.hasPerRequestStream && !this.isModern ? streamOwner.run(ctx, request) : request());
+    } finally {
+      unlink();
+      if (!controller.signal.aborted) this.#spareControllers.push(controller);
+    }
   }
 
   #end(reason: string): void {

@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { isInputRequiredResult, type Tool } from "@modelcontextprotocol/client";
+import { type InputRequiredResult, isInputRequiredResult, type Tool } from "@modelcontextprotocol/client";
 import { isJsonObject, type JsonObject } from "../../lib/json.ts";
 import type { InputRequest } from "../../model/client.ts";
 import { ToolError } from "../../model/errors.ts";
@@ -27,27 +27,42 @@ const inputMethods: readonly unknown[] = ["elicitation/create", "sampling/create
 
 /** Forwards `_meta` and the trace, and routes a 2026 server's requests for input to the caller. */
 export function relayThrough(sender: Sender, server: string): Relay {
-  return async (request, ctx) => {
-    const { client, clientSpans } = ctx.running.invocation;
-    const meta = passedMeta(client?.meta);
-    const send = (params: JsonObject, trace?: TraceContext): Promise<JsonObject> =>
-      sender.send({ ...request, params: meta || trace ? { ...params, _meta: { ...meta, ...trace } } : params }, ctx);
-    let { params } = request;
-    for (let round = 0; round <= maxRounds; round++) {
-      const result = await (clientSpans ? clientSpans.mcp(request, (trace) => send(params, trace)) : send(params));
-      if (!isInputRequiredResult(result)) return result;
-      const answers: [string, JsonObject][] = [];
-      for (const [key, asked] of Object.entries(result.inputRequests ?? {})) {
-        if (!isInputRequest(asked))
-          throw new ToolError("UPSTREAM_ERROR", `${server} asked for an unknown kind of input.`);
-        answers.push([key, await ctx.ask({ method: asked.method, params: asked.params, key })]);
-      }
-      if (answers.length === 0) await sleep(pollMs);
-      const inputResponses = answers.length > 0 ? Object.fromEntries(answers) : undefined;
-      params = { ...request.params, inputResponses, requestState: result.requestState };
-    }
-    throw new ToolError("UPSTREAM_ERROR", `${server} still asked for input after ${maxRounds} rounds.`);
-  };
+  function send(request: Relayed, ctx: CallContext, trace?: TraceContext): Promise<JsonObject> {
+    const meta = passedMeta(ctx.running.invocation.client?.meta);
+    if (!meta && !trace) return sender.send(request, ctx);
+    return sender.send({ ...request, params: { ...request.params, _meta: { ...meta, ...trace } } }, ctx);
+  }
+
+  function relay(first: Relayed, ctx: CallContext, round: number, request: Relayed): Promise<JsonObject> {
+    if (round > maxRounds)
+      throw new ToolError("UPSTREAM_ERROR", `${server} still asked for input after ${maxRounds} rounds.`);
+    const { clientSpans } = ctx.running.invocation;
+    const sent = clientSpans ? clientSpans.mcp(first, (trace) => send(request, ctx, trace)) : send(request, ctx);
+    return sent.then((result) =>
+      isInputRequiredResult(result)
+        ? answered(first, result, ctx, server).then((next) => relay(first, ctx, round + 1, next))
+        : result,
+    );
+  }
+
+  return (request, ctx) => relay(request, ctx, 0, request);
+}
+
+/** The request again, with the caller's answers to what the server asked. */
+async function answered(
+  request: Relayed,
+  { inputRequests, requestState }: InputRequiredResult,
+  ctx: CallContext,
+  server: string,
+): Promise<Relayed> {
+  const answers: [string, JsonObject][] = [];
+  for (const [key, asked] of Object.entries(inputRequests ?? {})) {
+    if (!isInputRequest(asked)) throw new ToolError("UPSTREAM_ERROR", `${server} asked for an unknown kind of input.`);
+    answers.push([key, await ctx.ask({ method: asked.method, params: asked.params, key })]);
+  }
+  if (answers.length === 0) await sleep(pollMs);
+  const inputResponses = answers.length > 0 ? Object.fromEntries(answers) : undefined;
+  return { ...request, params: { ...request.params, inputResponses, requestState } };
 }
 
 /** Drops MCP's own keys, which apply to one hop only. */

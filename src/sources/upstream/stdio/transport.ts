@@ -4,6 +4,7 @@ import type { CredentialProvider } from "../../../credentials/provider.ts";
 import { throttle } from "../../../isolation/launcher/launch.ts";
 import type { OutputTail } from "../../../isolation/launcher/output-tail.ts";
 import type { ProcessGroup } from "../../../isolation/launcher/process-group.ts";
+import { atEndOfTurn } from "../../../lib/end-of-turn.ts";
 import { messageOf } from "../../../lib/errors.ts";
 import { LineReader } from "../../../lib/lines.ts";
 import { lostReply, tooLarge, Unreachable } from "../errors.ts";
@@ -12,19 +13,23 @@ import type { Upstream } from "../upstream.ts";
 import { DirectCalls } from "./direct-calls.ts";
 import { launchServer } from "./launch.ts";
 
+const maxUnsent = 64 * 1024;
+
 /** MCP over a program's stdin and stdout. Unlike the SDK's, it skips output that is not a message. */
 export class StdioTransport implements Transport {
   onmessage?: (message: JSONRPCMessage) => void;
   onclose?: () => void;
   /** Why it closed, unless we closed it. */
   exitReason?: string;
-  readonly direct: DirectCalls = new DirectCalls((message) => this.send(message));
+  readonly direct: DirectCalls = new DirectCalls((message) => this.#write(message));
   readonly #upstream: Upstream;
   readonly #credentials: CredentialProvider;
   readonly #tail: OutputTail;
   readonly #inbox = new Inbox((junk) => this.#junk.push(junk));
   /** Batched, since adding to the tail copies it. */
   readonly #junk: string[] = [];
+  /** The lines of this turn of the event loop, which go out in one system call. */
+  #unsent = "";
   #launching?: Promise<ProcessGroup>;
   #group?: ProcessGroup;
   #isClosing = false;
@@ -63,28 +68,35 @@ export class StdioTransport implements Transport {
     });
   }
 
-  send(message: JSONRPCMessage): Promise<void> {
-    const stdin = this.#group?.leader.stdin;
-    if (!stdin?.writable) return Promise.reject(new Unreachable("its process has ended"));
-    if ("method" in message) {
-      if ("id" in message) this.#inbox.expectReply();
-    } else if (stdin.writableLength > this.#upstream.settings.maxMessageBytes) {
-      // A program that asks without reading our answers must not fill our memory.
-      return Promise.resolve();
-    }
-    // One system call for all the messages of a turn of the event loop.
-    if (!stdin.writableCorked) {
-      stdin.cork();
-      setImmediate(() => stdin.uncork());
-    }
-    stdin.write(`${JSON.stringify(message)}\n`);
-    return Promise.resolve();
+  async send(message: JSONRPCMessage): Promise<void> {
+    this.#write(message);
   }
 
   async close(): Promise<void> {
     this.#isClosing = true;
+    this.#flush();
     const group = await this.#launching?.catch(() => undefined);
     await group?.end(this.#hasAnswered);
+  }
+
+  #write(message: JSONRPCMessage): void {
+    const stdin = this.#group?.leader.stdin;
+    if (!stdin?.writable) throw new Unreachable("its process has ended");
+    if ("method" in message) {
+      if ("id" in message) this.#inbox.expectReply();
+    } else if (stdin.writableLength + this.#unsent.length > this.#upstream.settings.maxMessageBytes) {
+      // A program that asks without reading our answers must not fill our memory.
+      return;
+    }
+    if (!this.#unsent) atEndOfTurn(() => this.#flush());
+    this.#unsent += `${JSON.stringify(message)}\n`;
+    if (this.#unsent.length > maxUnsent) this.#flush();
+  }
+
+  #flush(): void {
+    const stdin = this.#group?.leader.stdin;
+    if (this.#unsent && stdin?.writable) stdin.write(this.#unsent);
+    this.#unsent = "";
   }
 
   #take(chunk: Buffer, stdout: Readable, lines: LineReader): void {
