@@ -79,9 +79,21 @@ export function capTier(principal: Principal, maxTier: Tier): Principal {
   return tierReaches(maxTier, principal.tier) ? principal : { ...principal, tier: maxTier };
 }
 
+const callerKeys = new WeakMap<Principal, string>();
+
+/** Tells callers apart, anonymous ones by their address. It is kept, since each new string must be hashed to be looked up. */
+export function callerKey(caller: Principal): string {
+  let key = callerKeys.get(caller);
+  if (key === undefined) {
+    key = `${caller.kind}:${caller.id}`;
+    callerKeys.set(caller, key);
+  }
+  return key;
+}
+
 /** The key under which a caller's approvals, memory, runs and results are kept. Anonymous callers own nothing. */
 export function ownerKey(caller: Principal): string | undefined {
-  return caller.kind === "anonymous" ? undefined : `${caller.kind}:${caller.id}`;
+  return caller.kind === "anonymous" ? undefined : callerKey(caller);
 }
 
 /** What to call the person whom a caller acts for: their email, if they have one. */

@@ -1,5 +1,6 @@
 import type { Settings } from "../../config/settings.ts";
 import type { Invocation } from "../../model/invocation.ts";
+import { callerKey } from "../../model/principal.ts";
 import type { Result } from "../../model/result.ts";
 import type { RunningCall, Stage } from "../../pipeline/call.ts";
 import { outerCall } from "../../policy/decide.ts";
@@ -10,7 +11,7 @@ import { mayHaveDestinations } from "../../registry/destinations/paths.ts";
 import { approvalsFeature } from "../approvals/approvals.ts";
 import type { Feature, Host } from "../feature.ts";
 import { History } from "./history.ts";
-import { KnownDestinations, knowerKey } from "./known.ts";
+import { KnownDestinations } from "./known.ts";
 import type { DestinationParts } from "./parts.ts";
 import { RecentCalls } from "./recent.ts";
 
@@ -45,7 +46,7 @@ export function destinationsFeature(host: Host): Feature {
     const { tool, caller, sentJson, approval, parent } = invocation;
     if (tool.writes && usesOf(call.view.catalogue, settings).learnsFromResults && !isOff() && isWatched(invocation)) {
       const runsCommand = tool.origin.kind === "builtin" && tool.name.startsWith("run_");
-      recent.addWrite(knowerKey(caller), sentJson, invocation.startedAt, runsCommand);
+      recent.addWrite(callerKey(caller), sentJson, invocation.startedAt, runsCommand);
     }
     if (!approval || parent || !isApprovedByHuman(invocation) || !mayHaveDestinations(tool)) return next(invocation);
     return import("./learn.ts")
@@ -61,7 +62,7 @@ export function destinationsFeature(host: Host): Feature {
     // A refusal of our own names the value too, but is not where it came from.
     if (!call.execution || info.isWithheld) return result;
     const text = outcome.ok ? (typeof outcome.value === "string" ? outcome.value : result.json) : outcome.error.message;
-    recent.addResult(knowerKey(caller), { tool, callId, at: Date.now(), text, sentJson, isError: !outcome.ok });
+    recent.addResult(callerKey(caller), { tool, callId, at: Date.now(), text, sentJson, isError: !outcome.ok });
     if (!tool.vouches || !outcome.ok) return result;
     return import("./learn.ts")
       .then(({ learnVouched }) => learnVouched(invocation, outcome, parts))

@@ -6,10 +6,10 @@ import {
   maxUnknownDestinations,
 } from "../../model/destination.ts";
 import type { Invocation } from "../../model/invocation.ts";
+import { callerKey } from "../../model/principal.ts";
 import { judgeDestinations } from "../../policy/destinations/facts.ts";
 import { sentIn, wasSpelt } from "../../policy/destinations/pieces.ts";
 import { addsData, firstSightings, wasHeld } from "../../policy/destinations/sightings.ts";
-import { knowerKey } from "./known.ts";
 import type { DestinationParts } from "./parts.ts";
 
 type Judged = Destination & DestinationFact;
@@ -74,7 +74,7 @@ async function withFollowed(
     named.filter(isLink).length > maxUnknownDestinations
   )
     return named;
-  const owner = knowerKey(caller);
+  const owner = callerKey(caller);
   await recent.flush(owner);
   // Another server may hold the result that had the link, or the write that planted it.
   await recent.waitForReplicas();
@@ -89,7 +89,7 @@ async function withSightings(
   { tool, caller }: Invocation,
   parts: DestinationParts,
 ): Promise<Judged[]> {
-  const owner = knowerKey(caller);
+  const owner = callerKey(caller);
   const traced = named.filter(({ known }) => !known).slice(0, maxTraced);
   // A read has waited already, if it could have been following a link.
   if (tool.writes) await parts.recent.waitForReplicas().catch(() => undefined);

@@ -38,11 +38,6 @@ export interface DestinationFilter {
   offset?: number;
 }
 
-/** The key of what a caller knows. Callers without a token are told apart by their address. */
-export function knowerKey({ kind, id }: Principal): string {
-  return `${kind}:${id}`;
-}
-
 /** The destinations that callers have come to know. Nothing is cached, so what one process forgets, all have forgotten. */
 export class KnownDestinations {
   readonly #store: Store;

@@ -3,13 +3,14 @@ import { redactedMarker } from "../../lib/secrets.ts";
 import { type Address, keyOf, overflowed } from "../../model/destination.ts";
 import type { ApprovalRef, Invocation } from "../../model/invocation.ts";
 import type { Succeeded } from "../../model/outcome.ts";
+import { callerKey } from "../../model/principal.ts";
 import { isRedacted } from "../../model/redact.ts";
 import { addressesIn } from "../../policy/destinations/address.ts";
 import { findDestinations } from "../../policy/destinations/find.ts";
 import { sentIn, wasSpelt } from "../../policy/destinations/pieces.ts";
 import { dataAsJson, textOf } from "../catalogue/results/payload.ts";
 import { listKey } from "./judge.ts";
-import { knowerKey, type Learned, maxKnown } from "./known.ts";
+import { type Learned, maxKnown } from "./known.ts";
 import type { DestinationParts } from "./parts.ts";
 
 /** A longer value is prose, not an address. */
@@ -52,7 +53,7 @@ export async function learnVouched(
   );
   let vouched = candidates.filter(({ key }) => reasons.get(key) !== "approved");
   if (candidates.some(({ key }) => !reasons.has(key))) {
-    const owner = knowerKey(caller);
+    const owner = callerKey(caller);
     await recent.flush(owner);
     await recent.waitForReplicas();
     const [earlier, isOwn] = [await history.sentBy(owner), sentIn(sentJson)];

@@ -2,9 +2,19 @@ import type { ASTNode } from "@marcbachmann/cel-js";
 import { celEnvironment, childrenOf, strictSource } from "./cel.ts";
 
 /** Gives an expression's value, or `undefined` to leave the whole condition to the library. */
-export type Shortcut = (input: object) => unknown;
+export type Shortcut = (input: Variables) => unknown;
+
+type Variables = Readonly<Record<"args" | "caller" | "tool" | "now", unknown>>;
 
 const giveUp: Shortcut = () => undefined;
+
+/** A function for each, since reading a property by a variable name is several times slower. */
+const variables = new Map<string, Shortcut>([
+  ["args", ({ args }) => args],
+  ["caller", ({ caller }) => caller],
+  ["tool", ({ tool }) => tool],
+  ["now", ({ now }) => now],
+]);
 
 const comparisons: Readonly<Record<string, (left: number, right: number) => boolean>> = {
   "<": (left, right) => left < right,
@@ -25,12 +35,15 @@ const stringTests: Readonly<Record<string, (text: string, part: string) => boole
  * the two equal.
  */
 export function shortcutFor(node: ASTNode): Shortcut {
-  if (isConstant(node)) return constantOf(node);
+  if (isConstant(node)) {
+    const constant = constantOf(node);
+    return () => constant;
+  }
   switch (node.op) {
     case "id":
-      return (input) => fieldOf(input, node.args);
+      return variables.get(node.args) ?? giveUp;
     case ".":
-      return unary(node.args[0], (object) => fieldOf(object, node.args[1]));
+      return member(...node.args);
     case "!_":
       return unary(node.args, (value) => (typeof value === "boolean" ? !value : undefined));
     case "&&":
@@ -54,6 +67,11 @@ export function shortcutFor(node: ASTNode): Shortcut {
     default:
       return giveUp;
   }
+}
+
+function member(parent: ASTNode, field: string): Shortcut {
+  const object = shortcutFor(parent);
+  return (input) => fieldOf(object(input), field);
 }
 
 function call(name: string, [operand]: readonly ASTNode[]): Shortcut {
@@ -81,7 +99,9 @@ function unary(operand: ASTNode, apply: (value: unknown) => unknown): Shortcut {
 
 function binary(operands: readonly ASTNode[], apply: (left: unknown, right: unknown) => unknown): Shortcut {
   const [left = giveUp, right = giveUp] = operands.map(shortcutFor);
-  return (input) => apply(left(input), right(input));
+  if (!operands[1] || !isConstant(operands[1])) return (input) => apply(left(input), right(input));
+  const constant = constantOf(operands[1]);
+  return (input) => apply(left(input), constant);
 }
 
 /** `decisive` is the value of one side that settles the whole: true for `||`. */
@@ -99,12 +119,11 @@ function isConstant(node: ASTNode): boolean {
   return node.op !== "id" && childrenOf(node).every(isConstant);
 }
 
-function constantOf(node: ASTNode): Shortcut {
+function constantOf(node: ASTNode): unknown {
   try {
-    const value: unknown = celEnvironment().evaluate(strictSource(node));
-    return () => value;
+    return celEnvironment().evaluate(strictSource(node));
   } catch {
-    return giveUp;
+    return undefined;
   }
 }
 

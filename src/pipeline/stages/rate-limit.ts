@@ -1,6 +1,7 @@
 import type { Settings } from "../../config/settings.ts";
 import type { MaybePromise } from "../../model/definition.ts";
 import type { RateLimit } from "../../model/gate.ts";
+import { callerKey } from "../../model/principal.ts";
 import { Result } from "../../model/result.ts";
 import type { RunningCall, Stage } from "../call.ts";
 import type { Limiter } from "../limiter.ts";
@@ -20,7 +21,7 @@ export function rateLimit(limiter: Limiter, settings: () => Settings): Stage {
     const { caller, tool, approval } = invocation;
     // An approved call was counted when it was asked for, and a refusal now would waste the approval.
     if (approval) return next(invocation);
-    const key = `${caller.kind}:${caller.id}`;
+    const key = callerKey(caller);
     const limit = isCountedAbove(call)
       ? undefined
       : (settings().rateLimit ?? (caller.kind === "local" ? undefined : defaultLimit));

@@ -1,11 +1,10 @@
 import type { CallToolResult } from "@modelcontextprotocol/server";
-import type { Principal } from "../../model/principal.ts";
+import { callerKey, type Principal } from "../../model/principal.ts";
 import type { Result } from "../../model/result.ts";
 import type { Tool } from "../../model/tool.ts";
 import type { RunningCall } from "../../pipeline/call.ts";
 import type { CallTask } from "./call-task.ts";
 import { EndedTasks } from "./ended-tasks.ts";
-import { callerKey } from "./exchange.ts";
 import type { McpParts } from "./parts.ts";
 
 /** A running task holds a place among the calls in flight, with no connection open. */

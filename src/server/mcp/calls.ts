@@ -8,7 +8,7 @@ import {
 import { canonicalJson, type JsonObject } from "../../lib/json.ts";
 import type { Failure } from "../../model/errors.ts";
 import { failure } from "../../model/outcome.ts";
-import type { Principal } from "../../model/principal.ts";
+import { callerKey, type Principal } from "../../model/principal.ts";
 import { Result } from "../../model/result.ts";
 import type { Tool } from "../../model/tool.ts";
 import type { RunningCall } from "../../pipeline/call.ts";
@@ -19,7 +19,7 @@ import { CallTasks, maxRunningTasks } from "./call-tasks.ts";
 import { ConnectPrompt } from "./connect-prompt.ts";
 import { Conversation } from "./conversation.ts";
 import { valueOrError } from "./errors.ts";
-import { callerKey, type Exchange } from "./exchange.ts";
+import type { Exchange } from "./exchange.ts";
 import type { McpParts } from "./parts.ts";
 import { PerCaller } from "./per-caller.ts";
 

@@ -54,11 +54,6 @@ export function clientNameIn(clientInfo: unknown): string | undefined {
   return name.length > maxClientLength ? [...name.slice(0, maxClientLength)].join("") : name;
 }
 
-/** Unlike `ownerKey`, this distinguishes anonymous callers. */
-export function callerKey({ kind, id }: Principal): string {
-  return `${kind}:${id}`;
-}
-
 export const protocolPrefix = "io.modelcontextprotocol/";
 
 /** Drops the `_meta` keys that the protocol reserves, which apply to one hop only. */

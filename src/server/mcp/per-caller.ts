@@ -1,6 +1,5 @@
 import { LRUCache } from "lru-cache";
-import type { Principal } from "../../model/principal.ts";
-import { callerKey } from "./exchange.ts";
+import { callerKey, type Principal } from "../../model/principal.ts";
 
 export interface Bounds<Value> {
   readonly max: number;
@@ -10,51 +9,59 @@ export interface Bounds<Value> {
   onDrop(value: Value): void;
 }
 
+interface Entry<Value> {
+  readonly owner: string;
+  readonly id: string;
+  readonly value: Value;
+  usedAt: number;
+}
+
 /** An LRU map whose entries are visible only to the caller that stored them. */
 export class PerCaller<Value> {
   readonly #bounds: Bounds<Value>;
-  /** Each caller's keys, least recently used first. */
-  readonly #keys = new Map<string, Set<string>>();
-  readonly #all: LRUCache<string, { value: Value; owner: string }>;
+  readonly #byOwner = new Map<string, Map<string, Entry<Value>>>();
+  readonly #all: LRUCache<Entry<Value>, true>;
+  #uses = 0;
 
   constructor(bounds: Bounds<Value>) {
     this.#bounds = bounds;
     this.#all = new LRUCache({
       max: bounds.max,
-      dispose: ({ value, owner }, key, reason) => {
-        const keys = this.#keys.get(owner);
-        keys?.delete(key);
-        if (keys?.size === 0) this.#keys.delete(owner);
-        if (reason !== "delete") bounds.onDrop(value);
+      dispose: (_, { owner, id, value }, reason) => {
+        const own = this.#byOwner.get(owner);
+        own?.delete(id);
+        if (own?.size === 0) this.#byOwner.delete(owner);
+        if (reason === "evict") bounds.onDrop(value);
       },
     });
   }
 
   get(caller: Principal, id: string): Value | undefined {
-    const key = keyOf(caller, id);
-    const entry = this.#all.get(key);
-    const keys = entry && this.#keys.get(entry.owner);
-    if (keys?.delete(key)) keys.add(key);
-    return entry?.value;
+    const entry = this.#byOwner.get(callerKey(caller))?.get(id);
+    if (!entry) return undefined;
+    entry.usedAt = ++this.#uses;
+    this.#all.get(entry);
+    return entry.value;
   }
 
   set(caller: Principal, id: string, value: Value): void {
     const owner = callerKey(caller);
-    const key = keyOf(caller, id);
-    this.#all.set(key, { value, owner });
-    const keys = this.#keys.get(owner) ?? new Set();
-    this.#keys.set(owner, keys.add(key));
-    const [oldest] = keys;
-    const dropped = oldest && keys.size > this.#bounds.maxPerCaller ? this.#remove(oldest) : undefined;
-    if (dropped) this.#bounds.onDrop(dropped);
+    const displaced = this.#displacedBy(owner, id);
+    if (displaced) this.#all.delete(displaced);
+    const entry = { owner, id, value, usedAt: ++this.#uses };
+    this.#all.set(entry, true);
+    this.#byOwner.set(owner, (this.#byOwner.get(owner) ?? new Map()).set(id, entry));
+    if (displaced) this.#bounds.onDrop(displaced.value);
   }
 
   take(caller: Principal, id: string): Value | undefined {
-    return this.#remove(keyOf(caller, id));
+    const entry = this.#byOwner.get(callerKey(caller))?.get(id);
+    if (entry) this.#all.delete(entry);
+    return entry?.value;
   }
 
   values(): Value[] {
-    return [...this.#all.values()].map(({ value }) => value);
+    return [...this.#all.keys()].map(({ value }) => value);
   }
 
   clear(): void {
@@ -62,14 +69,10 @@ export class PerCaller<Value> {
     this.#all.clear();
   }
 
-  #remove(key: string): Value | undefined {
-    const entry = this.#all.peek(key);
-    this.#all.delete(key);
-    return entry?.value;
+  /** The entry that has this id or, if the owner has no room, its least recently used. */
+  #displacedBy(owner: string, id: string): Entry<Value> | undefined {
+    const own = this.#byOwner.get(owner);
+    if (!own || own.has(id) || own.size < this.#bounds.maxPerCaller) return own?.get(id);
+    return [...own.values()].reduce((oldest, entry) => (entry.usedAt < oldest.usedAt ? entry : oldest));
   }
-}
-
-/** Ids contain no line break, so two callers' keys cannot collide. */
-function keyOf(caller: Principal, id: string): string {
-  return `${id}\n${callerKey(caller)}`;
 }

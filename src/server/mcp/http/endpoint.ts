@@ -5,11 +5,11 @@ import type { AuthFailure, IncomingRequest } from "../../../identity/authenticat
 import { hostRefusal, originRefusal } from "../../../identity/origin.ts";
 import { peerAddress } from "../../../identity/peer-address.ts";
 import { recheckMs } from "../../../identity/withdrawn.ts";
+import { endOfTurn } from "../../../lib/end-of-turn.ts";
 import type { RequestInfo } from "../../../model/context.ts";
-import type { Principal } from "../../../model/principal.ts";
+import { callerKey, type Principal } from "../../../model/principal.ts";
 import { BodyError, discardBody, readBody } from "../../request-body.ts";
 import { Calls } from "../calls.ts";
-import { callerKey } from "../exchange.ts";
 import { parseMessage, Refusal } from "../message.ts";
 import type { McpParts } from "../parts.ts";
 import { acceptsEvents } from "./accept.ts";
@@ -92,7 +92,10 @@ export class Endpoint {
     let admission = admitting instanceof Promise ? await admitting : admitting;
     if (!admission.caller) return unadmitted(admission);
     const admittedAt = performance.now();
-    const message = method === "POST" ? await readMessage(request, callerKey(admission.caller), limits) : undefined;
+    // By then a body that came with its headers is there. And requests that go through each step together cost less CPU.
+    await endOfTurn();
+    const reading = method === "POST" ? readMessage(request, admission.caller, limits) : undefined;
+    const message = reading instanceof Promise ? await reading : reading;
     if (message instanceof Refusal) return refused(message);
     if (isStale(admittedAt)) admission = await this.#parts.authenticator.admit(arrival);
     if (!admission.caller) return unadmitted(admission);

@@ -3,8 +3,8 @@ import { Readable } from "node:stream";
 import { pipeline } from "node:stream/promises";
 import type { Settings } from "../../../config/settings.ts";
 import { peerAddress } from "../../../identity/peer-address.ts";
-import { endOfTurn } from "../../../lib/end-of-turn.ts";
 import type { RequestInfo } from "../../../model/context.ts";
+import { callerKey, type Principal } from "../../../model/principal.ts";
 import { arrivedBody, bodyTooLarge, readBody } from "../../request-body.ts";
 import { checkMessage, parseMessage, Refusal } from "../message.ts";
 
@@ -37,17 +37,15 @@ export function infoOf(request: MountedRequest): RequestInfo {
   return { method: request.method ?? "GET", url: isSound ? url : `${scheme}://localhost/`, headers };
 }
 
-/** Returns the body's JSON value, or a `Refusal`. Throws a `BodyError`. */
-export async function readMessage(
-  request: MountedRequest,
-  sender: string,
-  limits: Settings["limits"],
-): Promise<unknown> {
+/**
+ * Returns the body's JSON value, or a `Refusal`, in a promise only if the body is still arriving. Throws a `BodyError`.
+ */
+export function readMessage(request: MountedRequest, caller: Principal, limits: Settings["limits"]): unknown {
   if (Number(request.headers["content-length"]) > limits.requestBytes) throw bodyTooLarge(limits);
   if (request.readableEnded) return readByApp(request.body, limits);
-  // By then a body that came with its headers is there. And requests that go through each step together cost less CPU.
-  await endOfTurn();
-  return parseMessage(arrivedBody(request) ?? (await readBody(request, sender, limits)), limits);
+  const body = arrivedBody(request);
+  if (body !== undefined) return parseMessage(body, limits);
+  return readBody(request, callerKey(caller), limits).then((text) => parseMessage(text, limits));
 }
 
 function readByApp(body: unknown, limits: Settings["limits"]): unknown {

@@ -86,5 +86,7 @@ function isOnlyText(result: JsonObject): boolean {
 }
 
 function isBareText(block: unknown): boolean {
-  return isJsonObject(block) && block.type === "text" && typeof block.text === "string" && Object.keys(block).length === 2;
+  return (
+    isJsonObject(block) && block.type === "text" && typeof block.text === "string" && Object.keys(block).length === 2
+  );
 }
