@@ -24,7 +24,7 @@ export class SubstringSet {
   /** Returns the ranges of the text that the strings cover, in order. Overlapping matches are merged. */
   rangesIn(text: string): [start: number, end: number][] {
     const ranges: [number, number][] = [];
-    if (this.#strings.size <= maxNative && ![...this.#strings].some((string) => text.includes(string))) return ranges;
+    if (this.#strings.size <= maxNative && !this.#isAnyIn(text)) return ranges;
     const filter = this.#filter;
     const bytes = lowBytes(text);
     // Any 8 characters contain one of the 4-character pieces that start at every fifth position.
@@ -41,6 +41,11 @@ export class SubstringSet {
       }
     }
     return ranges;
+  }
+
+  #isAnyIn(text: string): boolean {
+    for (const string of this.#strings) if (text.includes(string)) return true;
+    return false;
   }
 
   #count(string: string, change: 1 | -1): void {

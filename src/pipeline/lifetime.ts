@@ -1,11 +1,12 @@
 import { atEndOfTurn } from "../lib/end-of-turn.ts";
+import { InFlight } from "../lib/in-flight.ts";
 import { ToolError } from "../model/errors.ts";
 
 /** A call's cancellation. It does the work of an `AbortController`, which is too costly to make for every call. */
 export class Lifetime {
   #stopped?: ToolError;
   #controller?: AbortController;
-  #listeners?: Set<(reason: ToolError) => void>;
+  #listeners?: InFlight<(reason: ToolError) => void>;
   #allowance?: { seconds: number; endsAt: number };
 
   /** Why the call was stopped, once it has been. */
@@ -27,7 +28,7 @@ export class Lifetime {
   stop(reason: ToolError): void {
     if (this.#stopped) return;
     this.#stopped = reason;
-    for (const listener of this.#listeners ?? []) listener(reason);
+    for (const listener of this.#listeners?.values() ?? []) listener(reason);
     this.#controller?.abort(reason);
   }
 
@@ -39,15 +40,15 @@ export class Lifetime {
   /** Calls `listener` when the call is stopped, or at once if it has been. Returns the function that unsubscribes. */
   onStop(listener: (reason: ToolError) => void): () => void {
     if (this.#stopped) listener(this.#stopped);
-    this.#listeners ??= new Set();
-    this.#listeners.add(listener);
-    return () => this.#listeners?.delete(listener);
+    this.#listeners ??= new InFlight();
+    return this.#listeners.add(listener);
   }
 
   /** Waits for `work`, but rejects as soon as the call is stopped. After `seconds`, it stops the call with `TIMEOUT`. */
   protected race<Value>(work: PromiseLike<Value>, seconds: number, toolName: string): Promise<Value> {
     return new Promise((resolve, reject) => {
       let timer: NodeJS.Timeout | undefined;
+      let unsubscribe: (() => void) | undefined;
       const expire = (): void => {
         const leftMs = (this.#allowance?.endsAt ?? 0) - performance.now();
         const limit = Math.max(seconds, this.#allowance?.seconds ?? 0);
@@ -62,13 +63,13 @@ export class Lifetime {
       const end = (): void => {
         hasEnded = true;
         clearTimeout(timer);
-        this.#listeners?.delete(fail);
+        unsubscribe?.();
       };
       const fail = (reason: unknown): void => {
         end();
         reject(reason);
       };
-      this.onStop(fail);
+      unsubscribe = this.onStop(fail);
       work.then((value) => {
         end();
         resolve(value);

@@ -31,7 +31,7 @@ export class Pipeline {
   surface: Surface = ({ tools }) => ({ tools });
   readonly #parts: PipelineParts;
   #services: CallServices;
-  readonly #inFlight = new InFlight<RunningCall, RunningCall>();
+  readonly #inFlight = new InFlight<RunningCall>();
   readonly #listings = new WeakMap<View, Listing>();
   /** Spares most calls the building of a view's cache key. */
   readonly #mcpViews = new WeakMap<Principal, View>();
@@ -178,7 +178,7 @@ export class Pipeline {
   }
 
   #run(call: RunningCall): void {
-    this.#inFlight.set(call, call);
+    const remove = this.#inFlight.add(call);
     const stages = this.#stages;
     call.result = inEnvScope(call.invocation.tool.origin.env, () => {
       const loading = this.#loadLists(call.invocation);
@@ -186,7 +186,7 @@ export class Pipeline {
         ? outsideEgress(() => loading.then(() => this.#pass(call, this.#resolveAgain(call), stages, 0)))
         : outsideEgress(() => this.#pass(call, call.invocation, stages, 0));
     });
-    void call.result.then(() => this.#inFlight.delete(call));
+    void call.result.then(remove);
   }
 
   /** A meta-tool, or a name that was not found, may be answered by a list of the caller's that is not in memory. */

@@ -44,5 +44,5 @@ export function redactedUrl(url: string): string {
 
 /** Makes text safe for PostgreSQL, where one NUL would fail a row and block those behind it. */
 export function storable(text: string): string {
-  return text.replaceAll("\0", "\uFFFD");
+  return text.includes("\0") ? text.replaceAll("\0", "\uFFFD") : text;
 }

@@ -66,7 +66,7 @@ export class AuditTrail {
 
   /** Queues the row of a call that has ended. It replaces one that was written ahead. */
   record(row: CallRow): void {
-    this.#unfinished.delete(row.id);
+    if (this.#unfinished.size > 0) this.#unfinished.delete(row.id);
     // A call that began before the backlog filled still gets its row. Their number is bounded.
     if (this.isFull && row.code !== null) this.#dropped++;
     else if (this.#rows.push(row) === fullBatch && !this.#isFailing) setImmediate(() => void this.#writeQueued());

@@ -25,13 +25,12 @@ export class Session {
   stream?: NoticeStream;
   /** The URIs of resources. */
   readonly subscriptions = new Set<string>();
-  readonly #running = new InFlight<unknown, () => void>();
+  readonly #running = new InFlight<{ id: unknown; cancel: () => void }>();
   readonly #asked = new Map<unknown, (response: JsonObject) => void>();
 
   /** Registers how to cancel a request in flight. Returns the function that unregisters it. */
   track(id: unknown, cancel: () => void): () => void {
-    this.#running.set(id, cancel);
-    return () => this.#running.get(id) === cancel && this.#running.delete(id);
+    return this.#running.add({ id, cancel });
   }
 
   /** Sends a request for input and waits for its answer, until `signal` aborts. */
@@ -60,7 +59,8 @@ export class Session {
   receive(message: JsonObject): boolean {
     const { id, method, params } = message;
     const isCancellation = method === "notifications/cancelled" && isJsonObject(params);
-    const act = isCancellation ? this.#running.get(params.requestId) : method === undefined && this.#asked.get(id);
+    const cancelled = isCancellation ? this.#running.values().findLast(({ id }) => id === params.requestId) : undefined;
+    const act = method === undefined ? this.#asked.get(id) : cancelled?.cancel;
     if (act) act(message);
     return Boolean(act);
   }

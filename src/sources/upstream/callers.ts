@@ -8,19 +8,19 @@ const lingerMs = 5 * 60_000;
 
 /** Tracks a connection's calls, since a 2025 server's request for input does not name its call. */
 export class Callers {
-  readonly #inFlight = new InFlight<ToolContext, ToolContext>();
+  readonly #inFlight = new InFlight<ToolContext>();
   /** The owners of cancelled calls. Two are enough to refuse everyone. */
   readonly #abandoned = new LRUCache<string, true>({ max: 2, ttl: lingerMs });
   readonly #onIdle: (() => void)[] = [];
 
-  enter(ctx: ToolContext): void {
-    this.#inFlight.set(ctx, ctx);
-  }
-
-  leave(ctx: ToolContext, wasAbandoned: boolean): void {
-    this.#inFlight.delete(ctx);
-    if (wasAbandoned) this.#abandoned.set(ownerOf(ctx), true);
-    if (this.#inFlight.size === 0) for (const wake of this.#onIdle.splice(0)) wake();
+  /** Returns the function to call when the request has ended, or has been abandoned. */
+  enter(ctx: ToolContext): (wasAbandoned: boolean) => void {
+    const remove = this.#inFlight.add(ctx);
+    return (wasAbandoned) => {
+      remove();
+      if (wasAbandoned) this.#abandoned.set(ownerOf(ctx), true);
+      if (this.#inFlight.size === 0) for (const wake of this.#onIdle.splice(0)) wake();
+    };
   }
 
   /** Returns the newest call, unless calls of several callers may be running. */

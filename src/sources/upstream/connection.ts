@@ -93,7 +93,7 @@ export class Connection {
     // A tool that may run as a task, and a call that reports progress, need the SDK.
     const isPlain = request.tool && !request.tool.execution && !call.invocation.client?.progress;
     const direct = isPlain && !this.isModern && this.#transport instanceof StdioTransport && this.#transport.direct;
-    this.#callers.enter(ctx);
+    const leave = this.#callers.enter(ctx);
     try {
       return await (direct ? direct.call(request.params, call) : this.#sendBySdk(request, ctx));
     } catch (error) {
@@ -102,7 +102,7 @@ export class Connection {
       else if (!this.client.transport) throw new Error(this.#reason);
       throw error;
     } finally {
-      this.#callers.leave(ctx, call.stopped !== undefined);
+      leave(call.stopped !== undefined);
     }
   }
 

@@ -31,7 +31,7 @@ export class Inbox {
 
   /** Returns `undefined` for junk, a log message or a repeated notification. */
   read(text: string): JSONRPCMessage | undefined {
-    if (this.#notified.has(text)) return this.#charge(skippedMs, text);
+    if (this.#notified.size > 0 && this.#notified.has(text)) return this.#charge(skippedMs, text);
     const message = this.#parse(text);
     if (!message) {
       this.#onJunk(text);

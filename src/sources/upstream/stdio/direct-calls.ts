@@ -8,16 +8,14 @@ import { malformed } from "../repair.ts";
 const firstId = 1e9;
 
 interface Waiting {
-  resolve(result: JsonObject): void;
-  reject(error: unknown): void;
-  /** Stops listening for the call's cancellation. */
-  unlink(): void;
+  readonly id: number;
+  end(result: JsonObject | Error): void;
 }
 
 /** Sends a 2025 `tools/call` that wants no progress. It spares the SDK's timer, signal and bookkeeping. */
 export class DirectCalls {
   readonly #write: (message: JSONRPCMessage) => void;
-  readonly #waiting = new InFlight<number, Waiting>();
+  readonly #waiting = new InFlight<Waiting>();
   #count = 0;
 
   /** `write` throws if the process has ended. */
@@ -30,37 +28,35 @@ export class DirectCalls {
       if (lifetime.stopped) return reject(lifetime.stopped);
       const id = firstId + (this.#count++ % firstId);
       this.#write({ jsonrpc: "2.0", id, method: "tools/call", params });
-      this.#waiting.set(id, { resolve, reject, unlink: lifetime.onStop((reason) => this.#cancel(id, reason)) });
+      const end: Waiting["end"] = (result) => {
+        remove();
+        unlink();
+        if (result instanceof Error) reject(result);
+        else resolve(result);
+      };
+      const remove = this.#waiting.add({ id, end });
+      const unlink = lifetime.onStop((reason) => {
+        end(reason);
+        this.#cancel(id, reason);
+      });
     });
   }
 
   /** Returns whether the message was a reply to one of these calls. */
   settle(message: JSONRPCMessage): boolean {
-    if ("method" in message || !(Number(message.id) >= firstId)) return false;
-    const waiting = this.#take(Number(message.id));
-    if ("error" in message) {
-      waiting?.reject(ProtocolError.fromError(message.error.code, message.error.message, message.error.data));
-    } else if (waiting) {
-      const result = checked(message.result);
-      if (result instanceof Error) waiting.reject(result);
-      else waiting.resolve(result);
-    }
-    return true;
+    if ("method" in message) return false;
+    const id = Number(message.id);
+    const waiting = this.#waiting.find((each) => each.id === id);
+    if ("result" in message) waiting?.end(checked(message.result));
+    else waiting?.end(ProtocolError.fromError(message.error.code, message.error.message, message.error.data));
+    return id >= firstId;
   }
 
   failAll(): void {
-    for (const id of this.#waiting.keys()) this.#take(id)?.reject(new Error("its connection closed"));
-  }
-
-  #take(id: number): Waiting | undefined {
-    const waiting = this.#waiting.get(id);
-    this.#waiting.delete(id);
-    waiting?.unlink();
-    return waiting;
+    for (const { end } of this.#waiting.values()) end(new Error("its connection closed"));
   }
 
   #cancel(requestId: number, reason: Error): void {
-    this.#take(requestId)?.reject(reason);
     try {
       this.#write({ jsonrpc: "2.0", method: "notifications/cancelled", params: { requestId, reason: reason.message } });
     } catch {
