@@ -1,5 +1,5 @@
-import { atEndOfTurn } from "../lib/end-of-turn.ts";
 import { InFlight } from "../lib/in-flight.ts";
+import { atLull } from "../lib/lull.ts";
 import { ToolError } from "../model/errors.ts";
 
 /** A call's cancellation. It does the work of an `AbortController`, which is too costly to make for every call. */
@@ -56,8 +56,8 @@ export class Lifetime {
         else this.stop(new ToolError("TIMEOUT", `${toolName} did not finish within ${limit} s.`));
       };
       let hasEnded = false;
-      // Most calls end within this turn of the event loop, and so never pay for a timer.
-      atEndOfTurn(() => {
+      // Most calls have ended by then, and so never pay for a timer.
+      atLull(() => {
         if (!hasEnded) timer = setTimeout(expire, Math.min(seconds * 1000, 2 ** 31 - 1));
       });
       const end = (): void => {

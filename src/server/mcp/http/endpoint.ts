@@ -5,7 +5,7 @@ import type { AuthFailure, IncomingRequest } from "../../../identity/authenticat
 import { hostRefusal, originRefusal } from "../../../identity/origin.ts";
 import { peerAddress } from "../../../identity/peer-address.ts";
 import { recheckMs } from "../../../identity/withdrawn.ts";
-import { endOfTurn } from "../../../lib/end-of-turn.ts";
+import { lull } from "../../../lib/lull.ts";
 import type { RequestInfo } from "../../../model/context.ts";
 import { callerKey, type Principal } from "../../../model/principal.ts";
 import { BodyError, discardBody, readBody } from "../../request-body.ts";
@@ -93,7 +93,7 @@ export class Endpoint {
     if (!admission.caller) return unadmitted(admission);
     const admittedAt = performance.now();
     // By then a body that came with its headers is there. And requests that go through each step together cost less CPU.
-    await endOfTurn();
+    await lull();
     const reading = method === "POST" ? readMessage(request, admission.caller, limits) : undefined;
     const message = reading instanceof Promise ? await reading : reading;
     if (message instanceof Refusal) return refused(message);

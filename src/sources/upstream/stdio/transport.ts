@@ -4,9 +4,9 @@ import type { CredentialProvider } from "../../../credentials/provider.ts";
 import { throttle } from "../../../isolation/launcher/launch.ts";
 import type { OutputTail } from "../../../isolation/launcher/output-tail.ts";
 import type { ProcessGroup } from "../../../isolation/launcher/process-group.ts";
-import { atEndOfTurn } from "../../../lib/end-of-turn.ts";
 import { messageOf } from "../../../lib/errors.ts";
 import { LineReader } from "../../../lib/lines.ts";
+import { atLull } from "../../../lib/lull.ts";
 import { lostReply, tooLarge, Unreachable } from "../errors.ts";
 import { Inbox, replyIdIn, sliceBytes } from "../inbox.ts";
 import type { Upstream } from "../upstream.ts";
@@ -28,7 +28,7 @@ export class StdioTransport implements Transport {
   readonly #inbox = new Inbox((junk) => this.#junk.push(junk));
   /** Batched, since adding to the tail copies it. */
   readonly #junk: string[] = [];
-  /** The lines of this turn of the event loop, which go out in one system call. */
+  /** These lines go out in one write, which wakes the program once. */
   #unsent = "";
   #launching?: Promise<ProcessGroup>;
   #group?: ProcessGroup;
@@ -88,7 +88,7 @@ export class StdioTransport implements Transport {
       // A program that asks without reading our answers must not fill our memory.
       return;
     }
-    if (!this.#unsent) atEndOfTurn(() => this.#flush());
+    if (!this.#unsent) atLull(() => this.#flush());
     this.#unsent += `${JSON.stringify(message)}\n`;
     if (this.#unsent.length > maxUnsent) this.#flush();
   }
