@@ -1,6 +1,7 @@
 import { type JSONRPCMessage, ProtocolError, specTypeSchemas } from "@modelcontextprotocol/client";
 import { InFlight } from "../../../lib/in-flight.ts";
 import { isJsonObject, type JsonObject } from "../../../lib/json.ts";
+import { atLull } from "../../../lib/lull.ts";
 import type { Lifetime } from "../../../pipeline/lifetime.ts";
 import { malformed } from "../repair.ts";
 
@@ -32,7 +33,7 @@ export class DirectCalls {
         remove();
         unlink();
         if (result instanceof Error) reject(result);
-        else resolve(result);
+        else atLull(() => resolve(result));
       };
       const remove = this.#waiting.add({ id, end });
       const unlink = lifetime.onStop((reason) => {
