@@ -35,16 +35,20 @@ export function spellingOf({ settings }: McpParts): Spelling {
 export function toolList(parts: McpParts, view: View, isModern: boolean, forHost?: readonly Entry[]): ToolList {
   const listing = parts.pipeline.listing(view);
   const spelling = spellingOf(parts);
-  // Only the 2025 revisions mark the tools that can run as tasks. Without any, both eras share a list.
-  const marksTasks = !isModern && (forHost !== undefined || listing.tools.some(({ traits }) => traits.mayBeTask));
-  const cache = marksTasks ? lists.legacy : lists.modern;
+  const cache = isModern ? lists.modern : lists.legacy;
   const known = cache.get(forHost ?? listing);
   if (known?.spelling === spelling) return known;
+  // Only the 2025 revisions mark the tools that can run as tasks. Without any, both eras share a list.
+  const isShared = !isModern && !forHost && !listing.tools.some(({ traits }) => traits.mayBeTask);
   const entries = forHost ?? listing.tools.map((tool) => ({ tool, name: tool[spelling] }));
-  const json = parts.secrets.scrubJson(JSON.stringify(entries.map((entry) => listed(entry, marksTasks))));
-  const list = { spelling, tools: JSON.parse(json), json: Buffer.from(json) };
+  const list = isShared ? toolList(parts, view, true) : listOf(parts, entries, !isModern);
   cache.set(forHost ?? listing, list);
   return list;
+}
+
+function listOf(parts: McpParts, entries: readonly Entry[], marksTasks: boolean): ToolList {
+  const json = parts.secrets.scrubJson(JSON.stringify(entries.map((entry) => listed(entry, marksTasks))));
+  return { spelling: spellingOf(parts), tools: JSON.parse(json), json: Buffer.from(json) };
 }
 
 /** 2025 clients take only an object as structured content, so any other result stands under `result`. */

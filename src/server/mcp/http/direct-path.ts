@@ -19,6 +19,7 @@ import type { PlainRequest } from "./plain.ts";
 
 /** Messages ahead of the answer are dropped for a client that has left this many bytes unread. */
 const maxUnread = 16 * 1024 * 1024;
+const cachingFields = JSON.stringify(listCaching).slice(1, -1);
 
 /** Answers a plain `tools/call` or `tools/list` straight from `node:http`, as the SDK's path would. */
 export class DirectPath {
@@ -44,7 +45,8 @@ export class DirectPath {
 
   async #list({ id, isModern, meta }: PlainRequest, peer: Peer, response: ServerResponse): Promise<void> {
     const { caller } = peer;
-    await this.#parts.registry.load(caller.personId);
+    const loading = this.#parts.registry.load(caller.personId);
+    if (loading) await loading;
     const view = this.#parts.pipeline.view(caller, "mcp");
     const { json } = toolList(
       this.#parts,
@@ -53,9 +55,9 @@ export class DirectPath {
       appsFor(this.#parts, view, { peer, isModern, meta })?.entries,
     );
     const head = `{"jsonrpc":"2.0","id":${JSON.stringify(id)},"result":{"tools":`;
-    const tail = isModern ? `,${JSON.stringify(listCaching).slice(1, -1)},${this.#completion}}}` : "}}";
+    const tail = isModern ? `,${cachingFields},${this.#completion}}}` : "}}";
     const length = Buffer.byteLength(head + tail) + json.length;
-    response.writeHead(200, { "content-type": "application/json", "content-length": length }).cork();
+    response.writeHead(200, ["content-type", "application/json", "content-length", length]).cork();
     response.write(head);
     response.write(json);
     response.end(tail);
