@@ -1,5 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { Pool } from "undici";
+import { unzipSync } from "node:zlib";
+import { type Dispatcher, Pool } from "undici";
 import { afterSuite, cpuMicroseconds, type Server } from "./processes.ts";
 
 /** One kind of request, sent over and over. */
@@ -11,6 +12,8 @@ export interface Load {
   era?: "2025" | "2026";
   /** Every reply must hold this, so that a fast error is never counted as a call. */
   expect: string;
+  /** Accepts a compressed reply, as clients built on `fetch` or httpx do. */
+  takesGzip?: boolean;
   /** Default 16. */
   connections?: number;
 }
@@ -25,6 +28,7 @@ export async function driver(load: Load): Promise<(until: { calls?: number; seco
   afterSuite(() => pool.destroy());
   const headers: Record<string, string> = {
     ...server.headers,
+    ...(load.takesGzip && { "accept-encoding": "gzip, deflate" }),
     "content-type": "application/json",
     accept: "application/json, text/event-stream",
     "mcp-protocol-version": era === "2026" ? "2026-07-28" : "2025-11-25",
@@ -56,7 +60,7 @@ export async function driver(load: Load): Promise<(until: { calls?: number; seco
     const [first, deadline] = [id, performance.now() + seconds * 1000];
     const work = async (): Promise<void> => {
       while (id - first < calls && performance.now() < deadline) {
-        const text = await (await post({ id: ++id, method, params })).body.text();
+        const text = await textOf(await post({ id: ++id, method, params }));
         if (!text.includes(expect) || text.includes('"isError":true'))
           throw new Error(`${server.url} answered ${text.slice(0, 400)}`);
       }
@@ -64,6 +68,10 @@ export async function driver(load: Load): Promise<(until: { calls?: number; seco
     await Promise.all(Array.from({ length: connections }, work));
     return id - first;
   };
+}
+
+async function textOf({ headers, body }: Dispatcher.ResponseData): Promise<string> {
+  return headers["content-encoding"] ? unzipSync(await body.bytes()).toString() : body.text();
 }
 
 const turnSeconds = 0.4;

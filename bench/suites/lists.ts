@@ -1,22 +1,42 @@
+import { join } from "node:path";
 import { cpuPerRequest, type Load } from "../load.ts";
 import { startGuardedGateway, startPeer } from "../peers.ts";
+import { root, type Server, scratch, startServer } from "../processes.ts";
 import { atMost, type Suite } from "../report.ts";
 
+/** A server that only sends the bytes of another's list. */
+async function startCopyOf({ url, headers }: Load["server"]): Promise<Server> {
+  const reply = await fetch(url, {
+    method: "POST",
+    headers: { ...headers, "content-type": "application/json" },
+    body: JSON.stringify({ jsonrpc: "2.0", id: 1, method: "tools/list" }),
+  });
+  const folder = scratch({ "list.json": await reply.text() });
+  return startServer((port) => [join(root, "bench/servers/static.js"), String(port), join(folder, "list.json")]);
+}
+
 const lists: Suite = async ({ quick }) => {
-  const list = { method: "tools/list", expect: "echo_999", connections: 4 } as const;
+  const list = { method: "tools/list", expect: "echo_999", connections: 4, takesGzip: true } as const;
+  const toolkeep = await startGuardedGateway(1000);
   const loads = {
-    Toolkeep: { server: await startGuardedGateway(1000), ...list },
+    Toolkeep: { server: toolkeep, ...list },
+    "bare node:http, the same bytes": { server: await startCopyOf(toolkeep), ...list },
+    "Toolkeep, a client without gzip": { server: toolkeep, ...list, takesGzip: false },
     tmcp: { server: await startPeer("tmcp", 1000), ...list },
     fastmcp: { server: await startPeer("fastmcp", 1000), ...list, era: "2025" },
     "SDK v2": { server: await startPeer("sdk", 1000), ...list },
   } satisfies Record<string, Load>;
-  const { Toolkeep: own, ...peers } = await cpuPerRequest(loads, quick);
+  const cost = await cpuPerRequest(loads, quick);
+  const bestPeer = Math.min(cost.tmcp, cost.fastmcp, cost["SDK v2"]);
   return {
     title: "A list of 1,000 tools",
     method:
-      "Server CPU for one `tools/list`, all in one page, with Toolkeep's surface set to `flat`, for a caller with a role, and ten rules on every tool.",
-    rows: Object.entries({ Toolkeep: own, ...peers }).map(([server, µs]) => ({ server, µs, "× Toolkeep": µs / own })),
-    targets: [atMost("Toolkeep, over the best peer", own / Math.min(...Object.values(peers)), 0.05)],
+      "Server CPU for one `tools/list`, all in one page, with Toolkeep's surface set to `flat`, for a caller with a role, and ten rules on every tool. The client accepts gzip, as the official SDK's does. The bare server sends Toolkeep's list, uncompressed, from a buffer.",
+    rows: Object.entries(cost).map(([server, µs]) => ({ server, µs, "× best peer": µs / bestPeer })),
+    targets: [
+      atMost("Toolkeep, over the best peer", cost.Toolkeep / bestPeer, 0.05),
+      atMost("The same, for a client without gzip", cost["Toolkeep, a client without gzip"] / bestPeer, 0.05),
+    ],
   };
 };
 

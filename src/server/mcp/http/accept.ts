@@ -7,3 +7,8 @@ export function acceptsJson(accept: string | null | undefined): boolean {
 export function acceptsEvents(accept: string | null | undefined): boolean {
   return accept?.includes("text/event-stream") ?? false;
 }
+
+/** Whether `Accept-Encoding` names gzip, with any weight but 0. */
+export function acceptsGzip(encodings: string = ""): boolean {
+  return /\bgzip\b(?! *; *q=0(?:\.0*)? *(?:,|$))/i.test(encodings);
+}

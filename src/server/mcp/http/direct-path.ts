@@ -14,6 +14,7 @@ import { serverInfo } from "../server.ts";
 import { listCaching, toolList } from "../tool-list.ts";
 import { toolResult } from "../tool-result.ts";
 import { eventHeaders, eventOf } from "./events.ts";
+import { sendList } from "./list-response.ts";
 import { sendJson } from "./node.ts";
 import type { PlainRequest } from "./plain.ts";
 
@@ -54,13 +55,8 @@ export class DirectPath {
       isModern,
       appsFor(this.#parts, view, { peer, isModern, meta })?.entries,
     );
-    const head = `{"jsonrpc":"2.0","id":${JSON.stringify(id)},"result":{"tools":`;
-    const tail = isModern ? `,${cachingFields},${this.#completion}}}` : "}}";
-    const length = Buffer.byteLength(head + tail) + json.length;
-    response.writeHead(200, ["content-type", "application/json", "content-length", length]).cork();
-    response.write(head);
-    response.write(json);
-    response.end(tail);
+    const fields = isModern ? `,${cachingFields},${this.#completion}` : "";
+    await sendList(response, json, `${fields}},"id":${JSON.stringify(id)}}`);
   }
 
   async #call({ id, isModern, args }: PlainRequest, tool: Tool, exchange: DirectExchange): Promise<void> {
