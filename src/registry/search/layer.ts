@@ -1,8 +1,8 @@
 import { takeTurn } from "../../lib/take-turns.ts";
 import type { Tool } from "../../model/tool.ts";
-import { type Entry, entryOf, type Field, fields, uninflected } from "./entry.ts";
+import { entryOf, type Field, fields, uninflected } from "./entry.ts";
 import { dimensions, dot, type Lexicon } from "./lexicon.ts";
-import { sureLikeness, type Term, Terms } from "./terms.ts";
+import { sureLikeness, type Term, Terms, type Word } from "./terms.ts";
 import { type Intent, plainVerbs } from "./vocabulary.ts";
 
 /** BM25F's parameters: what a word counts in each field, how soon repeats stop counting, and how far length does. */
@@ -11,6 +11,8 @@ const k1 = 1.2;
 const b = 0.35;
 
 const toolsInOneTurn = 100;
+
+type Words = Readonly<Record<Field, readonly Word[]>>;
 
 export interface IndexedTool {
   readonly tool: Tool;
@@ -34,6 +36,9 @@ export class Layer {
   readonly terms: Terms;
   readonly tools: IndexedTool[] = [];
   readonly #centroids: Float32Array;
+  /** By place, the words of each tool whose centroid has not been needed yet. */
+  readonly #unplaced: (Words | undefined)[] = [];
+  readonly #saliences = new Map<Word, number>();
   readonly #idfByCount: Float32Array;
 
   private constructor(lexicon: Lexicon, size: number) {
@@ -47,14 +52,10 @@ export class Layer {
   /** Indexing thousands of tools takes a while, so other calls get their turns meanwhile. */
   static async of(tools: readonly Tool[], lexicon: Lexicon): Promise<Layer> {
     const layer = new Layer(lexicon, tools.length);
-    const entries: Entry[] = [];
-    await inTurns(tools, (tool) => entries.push(entryOf(tool, lexicon)));
-    const usualLength = usualLengthsOf(entries);
-    await inTurns(entries, (entry, place) => layer.#add(tools[place] as Tool, entry, usualLength));
-    const saliences = new Map<string, number>();
-    await inTurns(entries, (entry, place) =>
-      layer.#centroids.set(layer.#centroidOf(entry, saliences), place * dimensions),
-    );
+    const words: Words[] = [];
+    await inTurns(tools, (tool) => words.push(layer.#add(tool)));
+    const usualLength = usualLengthsOf(words);
+    await inTurns(words, (each, place) => addWeights(each, place, usualLength));
     return layer;
   }
 
@@ -91,45 +92,61 @@ export class Layer {
 
   /** The cosine of a tool's meaning and another. */
   closeness({ place }: IndexedTool, centroid: Float32Array): number {
+    const words = this.#unplaced[place];
+    if (words) this.#centroids.set(this.#centroidOf(words), place * dimensions);
+    this.#unplaced[place] = undefined;
     return dot(centroid, this.#centroids, place * dimensions);
   }
 
-  #add(tool: Tool, { words, intent }: Entry, usualLength: Record<Field, number>): void {
-    const place = this.tools.length;
-    const frequencies = new Map<Term, number>();
-    for (const field of fields) {
-      const weight = weightIn[field] / (1 - b + (b * words[field].length) / usualLength[field]);
-      for (const term of words[field].map((word) => this.terms.add(word)))
-        frequencies.set(term, (frequencies.get(term) ?? 0) + weight);
-    }
-    for (const [term, frequency] of frequencies) {
-      term.places.push(place);
-      term.weights.push(frequency / (k1 + frequency));
-    }
+  #add(tool: Tool): Words {
+    const { words: texts, intent } = entryOf(tool, this.lexicon);
+    const wordsIn = (field: Field): Word[] => texts[field].map((text) => this.terms.add(text));
+    const words = Object.fromEntries(fields.map((field) => [field, wordsIn(field)])) as Record<Field, Word[]>;
     const headings = [words.name, words.summary].map((heading) => [
-      ...new Set(heading.filter((word) => !plainVerbs.has(uninflected(word))).map((word) => this.terms.add(word))),
+      ...new Set(heading.filter(({ text }) => !plainVerbs.has(uninflected(text))).map(({ term }) => term)),
     ]);
-    this.tools.push({ tool, place, intent, headings });
+    this.tools.push({ tool, place: this.tools.length, intent, headings });
+    this.#unplaced.push(words);
+    return words;
   }
 
-  /** `saliences` keeps each word's, since most words recur in many tools. */
-  #centroidOf({ words }: Entry, saliences: Map<string, number>): Float32Array {
+  #centroidOf(words: Words): Float32Array {
     const weighted: [string, number][] = [];
     for (const field of fields) {
       for (const word of words[field]) {
-        const salience = saliences.get(word) ?? this.salience(word);
-        saliences.set(word, salience);
-        weighted.push([word, Math.sqrt(weightIn[field]) * salience]);
+        if (!this.#saliences.has(word)) this.#saliences.set(word, this.salience(word.text));
+        weighted.push([word.text, Math.sqrt(weightIn[field]) * (this.#saliences.get(word) as number)]);
       }
     }
     return this.lexicon.centroid(weighted);
   }
 }
 
+/** Enters a tool under each of its terms. */
+function addWeights(words: Words, place: number, usualLength: Record<Field, number>): void {
+  const terms: Term[] = [];
+  for (const field of fields) {
+    const weight = weightIn[field] / (1 - b + (b * words[field].length) / usualLength[field]);
+    for (const { term } of words[field]) {
+      const { places, weights } = term;
+      if (places.at(-1) === place) (weights[weights.length - 1] as number) += weight;
+      else {
+        places.push(place);
+        weights.push(weight);
+        terms.push(term);
+      }
+    }
+  }
+  for (const { weights } of terms) {
+    const frequency = weights.at(-1) as number;
+    weights[weights.length - 1] = frequency / (k1 + frequency);
+  }
+}
+
 /** The mean length of each field, among the tools that have it. */
-function usualLengthsOf(entries: readonly Entry[]): Record<Field, number> {
+function usualLengthsOf(all: readonly Words[]): Record<Field, number> {
   const meanOf = (field: Field): number => {
-    const lengths = entries.map(({ words }) => words[field].length).filter(Boolean);
+    const lengths = all.map((words) => words[field].length).filter(Boolean);
     return lengths.reduce((sum, length) => sum + length, 0) / lengths.length;
   };
   return Object.fromEntries(fields.map((field) => [field, meanOf(field)])) as Record<Field, number>;

@@ -13,6 +13,12 @@ export interface Term {
   readonly weights: number[];
 }
 
+/** A word as some tools spell it. */
+export interface Word {
+  readonly text: string;
+  readonly term: Term;
+}
+
 /** How far each term may stand for a word, from 0 to 1. */
 export type Matches = ReadonlyMap<Term, number>;
 
@@ -27,7 +33,7 @@ const synonymStems = synonyms.map((line) => line.map(stem));
 export class Terms {
   readonly #lexicon: Lexicon;
   readonly #byStem = new Map<string, Term>();
-  readonly #byWord = new Map<string, Term>();
+  readonly #byWord = new Map<string, Word>();
   /** The terms of the words that the lexicon has, and those words' vectors, in one table. */
   #related?: { terms: Term[]; vectors: Int8Array };
   readonly #matches = new LRUCache<string, Matches>({ max: 2000 });
@@ -36,20 +42,20 @@ export class Terms {
     this.#lexicon = lexicon;
   }
 
-  /** The term of a tool's word, which is added if it is new. */
-  add(word: string): Term {
-    let term = this.#byWord.get(word);
-    if (!term) {
-      const found = stem(word);
-      term = this.#byStem.get(found) ?? { stem: found, places: [], weights: [] };
-      this.#byStem.set(found, term);
-      this.#byWord.set(word, term);
+  /** Gives one object for all the uses of a word. */
+  add(text: string): Word {
+    let word = this.#byWord.get(text);
+    if (!word) {
+      const found = stem(text);
+      word = { text, term: this.#byStem.get(found) ?? { stem: found, places: [], weights: [] } };
+      this.#byStem.set(found, word.term);
+      this.#byWord.set(text, word);
     }
-    return term;
+    return word;
   }
 
   get(word: string): Term | undefined {
-    return this.#byWord.get(word) ?? this.#byStem.get(stem(word));
+    return this.#byWord.get(word)?.term ?? this.#byStem.get(stem(word));
   }
 
   /** A word's own term, and at a discount those that may mean the same. */
@@ -98,7 +104,7 @@ export class Terms {
     const known = [...this.#byWord].filter(([word]) => this.#lexicon.has(word));
     const vectors = new Int8Array(known.length * dimensions);
     for (const [at, [word]] of known.entries()) vectors.set(this.#lexicon.vector(word) ?? [], at * dimensions);
-    this.#related = { terms: known.map(([, term]) => term), vectors };
+    this.#related = { terms: known.map(([, { term }]) => term), vectors };
     return this.#related;
   }
 }

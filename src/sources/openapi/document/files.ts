@@ -1,8 +1,9 @@
-import { subtle } from "node:crypto";
+import { createHash } from "node:crypto";
 import { readFile, realpath, stat } from "node:fs/promises";
 import { dirname, isAbsolute, relative, sep } from "node:path";
 import { fileURLToPath, pathToFileURL } from "node:url";
 import { messageOf } from "../../../lib/errors.ts";
+import { takeTurn } from "../../../lib/take-turns.ts";
 import type { Fetch } from "../../../model/context.ts";
 import { isToolError } from "../../../model/errors.ts";
 
@@ -45,6 +46,7 @@ export class UnreachableError extends Error {}
 
 const maxFiles = 10_000;
 export const filesAtOnce = 8;
+const bytesPerTurn = 4 * 2 ** 20;
 const notModified = new Uint8Array();
 
 export function isRemote(spec: string): boolean {
@@ -123,7 +125,7 @@ export class DocumentFiles implements FileReader {
     const stamped = (address: string): string => (address === this.url ? "" : address);
     try {
       const { bytes, foundAt, etag } = await this.read(url);
-      const outcome = Buffer.from(await subtle.digest("SHA-256", bytes)).toString("hex");
+      const outcome = await digestOf(bytes);
       return { url: stamped(url), outcome, foundAt: stamped(foundAt), etag };
     } catch (error) {
       return { url: stamped(url), outcome: messageOf(error) };
@@ -181,6 +183,15 @@ export class DocumentFiles implements FileReader {
     if (this.#bytes > maxBytes)
       throw new Error(`${this.label} is larger than the limit of ${maxBytes} bytes (limits.document_bytes).`);
   }
+}
+
+async function digestOf(bytes: Uint8Array): Promise<string> {
+  const hash = createHash("sha256");
+  for (let start = 0; start < bytes.length; start += bytesPerTurn) {
+    if (start > 0) await takeTurn();
+    hash.update(bytes.subarray(start, start + bytesPerTurn));
+  }
+  return hash.digest("hex");
 }
 
 export function labelOf(url: string): string {
