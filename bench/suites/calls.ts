@@ -40,7 +40,7 @@ const calls: Suite = async ({ quick }) => {
   return {
     title: "A call",
     method:
-      "Server CPU for one call of an echo tool, at 16 connections: the median of interleaved rounds, each after a short warm-up. Toolkeep checks a token and its role, counts a rate limit, validates, evaluates ten rules, has destination control on and audits to SQLite; a write's row is synced before it runs. The peers have no guard. A proxied call goes from a 2025 client to server-everything on stdio. The CPU of that server, and of PostgreSQL, is not counted.",
+      "Server CPU for one call of an echo tool, at 16 connections: the mean over many short turns, which alternate between the servers. Toolkeep checks a token and its role, counts a rate limit, validates, evaluates ten rules, has destination control on and audits to SQLite; a write's row is synced before it runs. The peers have no guard. A proxied call goes from a 2025 client to server-everything on stdio. The CPU of that server, and of PostgreSQL, is not counted.",
     rows: Object.entries(cost).map(([server, µs]) => ({ server, µs, "× bare": µs / bare })),
     targets: [
       atMost("A read, over the SDK's call", read / cost["SDK v2"], 0.25),

@@ -34,8 +34,8 @@ const destinations: Suite = async ({ quick }) => {
   return {
     title: "Destinations",
     method:
-      "Server CPU for one call of an echo tool that has no destinations, at 16 connections: the median of interleaved " +
-      "rounds. The default is set against `policy.destinations.unknown: allow`, which remembers and checks nothing. " +
+      "Server CPU for one call of an echo tool that has no destinations, at 16 connections: the mean over alternating " +
+      "turns. The default is set against `policy.destinations.unknown: allow`, which remembers and checks nothing. " +
       "Each write repeats the last, and a repeat is not read again for its words.",
     rows,
     targets: rows.map((row) => atMost(`The added cost of ${row.call}`, row["% more"], 5, "%")),

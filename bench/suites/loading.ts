@@ -131,6 +131,7 @@ const loading: Suite = async ({ quick }) => {
     })),
     targets: [
       atMost("A second start over a start with no API, to its list", ratio("listed"), 1.5, "×"),
+      atMost("The same, to the end of a first call", ratio("called"), 1.5, "×"),
       atMost("The same, to the end of a first call and a first search", ratio("searched"), 1.5, "×"),
       atMost("Longest stall while the document converts", await stallOfReload(github, config), maxStallMs, " ms"),
       atMost("Longest stall beside a pathological pattern", await stallOfPatterns(baseUrl), maxStallMs, " ms"),

@@ -1,6 +1,6 @@
 import { setImmediate as nextTurn } from "node:timers/promises";
 import { ToolError } from "../../model/errors.ts";
-import { callerKinds, type Principal } from "../../model/principal.ts";
+import { callerKey, callerKinds, type Principal } from "../../model/principal.ts";
 import { rowsPerPage, storable } from "../../store/database.ts";
 import { type Actor, recordEvent } from "../../store/events.ts";
 import type { Store } from "../../store/store.ts";
@@ -73,7 +73,7 @@ export class KnownDestinations {
   ): Promise<void> {
     if (learned.length === 0) return;
     const { db, cipher } = this.#store;
-    const [owner, at] = [storable(knowerKey(caller)), Date.now()];
+    const [owner, at] = [storable(callerKey(caller)), Date.now()];
     const shared = { owner, caller: storable(caller.name ?? caller.id), reason, tool, at };
     // In the order of their ids, so that two processes lock rows in the same order.
     const byId = [...new Map(learned.map(({ key, value }) => [this.#idOf(caller, key), value]))].sort();
@@ -190,7 +190,7 @@ export class KnownDestinations {
   }
 
   #idOf(caller: Principal, key: string): string {
-    return `dest_${this.#store.cipher.digest(JSON.stringify(["destination", knowerKey(caller), key])).slice(0, 24)}`;
+    return `dest_${this.#store.cipher.digest(JSON.stringify(["destination", callerKey(caller), key])).slice(0, 24)}`;
   }
 
   #valueOf({ id, sealed }: Pick<DestinationRow, "id" | "sealed">): string | undefined {
