@@ -58,7 +58,7 @@ describe.each([
       [reply('"nothing":1'), "not valid MCP"],
       [reply('"result":{"content":"hi"}'), "content"],
       [reply('"result":{"content":[{"type":"text","text":7}]}'), "content"],
-      [reply('"result":{"content":[{"type":"text","text":"hi","annotations":7}]}'), "content"],
+      [reply('"result":{"content":[{"type":"text","text":"hi","annotations":7}]}'), "Invalid input"],
       [reply(`"result":{${hi},"isError":"yes"}`), "isError"],
       [reply('"error":"the disk is full"'), "the disk is full"],
       [reply('"error":{"code":"E1","message":"the disk is full"},"result":null'), "the disk is full"],
