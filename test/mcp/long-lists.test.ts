@@ -1,7 +1,8 @@
 import { gunzipSync } from "node:zlib";
 import { request } from "undici";
 import { expect, test } from "vitest";
-import { eras, serveGateway, toolNames } from "../support/mcp.ts";
+import { serveHttp } from "../support/gateway.ts";
+import { callTool, connect, eras, serveGateway, toolNames } from "../support/mcp.ts";
 import { bearer, define, rpc } from "./wire.ts";
 
 const names = Array.from({ length: 300 }, (_, n) => `tool_${n}`);
@@ -62,4 +63,22 @@ test("a caller's compressed list has only its own tools, and follows a change", 
   expect(await listed({ token })).not.toContain('"tool_1"');
   served.gateway.register(define("latecomer", () => ""));
   expect(await listed({ token })).toContain('"latecomer"');
+});
+
+test("an app's middleware may wrap writeHead and read an array as pairs, as many for Express do", async () => {
+  const { gateway, token } = await serveGateway(many);
+  const { url } = await serveHttp((incoming, response) => {
+    const { writeHead } = response;
+    response.writeHead = (status, headers = {}) => {
+      for (const pair of Array.isArray(headers) ? headers : Object.entries(headers))
+        response.setHeader(pair[0], pair[1]);
+      return writeHead.call(response, status);
+    };
+    return gateway.handler(incoming, response);
+  });
+  for (const encodings of ["gzip", "identity"]) {
+    const client = await connect(url, { token, headers: { "accept-encoding": encodings } });
+    expect(await toolNames(client)).toEqual(expect.arrayContaining(names));
+    expect((await callTool(client, "tool_0")).ok).toBe(true);
+  }
 });

@@ -15,7 +15,7 @@ export async function sendList(response: ServerResponse, tools: Buffer, closing:
   const isWorthIt = tools.length >= minGzipBytes && closingBytes <= maxSuffixBytes;
   if (!isWorthIt || !acceptsGzip(response.req.headers["accept-encoding"])) {
     const length = opening.length + tools.length + closingBytes;
-    response.writeHead(200, ["content-type", "application/json", "content-length", length]).cork();
+    response.writeHead(200, { "content-type": "application/json", "content-length": length }).cork();
     response.write(opening);
     response.write(tools);
     response.end(closing);
@@ -26,7 +26,7 @@ export async function sendList(response: ServerResponse, tools: Buffer, closing:
   const { bytes, endWith } = await compressing;
   const end = endWith(closing);
   const length = bytes.length + end.length;
-  response.writeHead(200, ["content-type", "application/json", "content-encoding", "gzip", "content-length", length]);
+  response.writeHead(200, { "content-type": "application/json", "content-encoding": "gzip", "content-length": length });
   response.write(bytes);
   response.end(end);
 }

@@ -61,7 +61,7 @@ function readByApp(body: unknown, limits: Settings["limits"]): unknown {
 }
 
 export function sendJson(response: ServerResponse, status: number, json: string): void {
-  response.writeHead(status, ["content-type", "application/json", "content-length", Buffer.byteLength(json)]);
+  response.writeHead(status, { "content-type": "application/json", "content-length": Buffer.byteLength(json) });
   response.end(json);
 }
 
