@@ -71,6 +71,15 @@ test("a 2025 stdio server's question is asked only while a single caller has cal
   expect([ana.asked, bo.asked]).toEqual([["for ana"], ["for bo again"]]);
 });
 
+test("a question that follows straight on another caller's reply is asked", async () => {
+  const server = plainServer();
+  const { ana, bo } = await twoCallers(server.entry);
+  const anas = callTool(ana.client, "up_hang");
+  await expect.poll(() => server.heard("tools/call")).toHaveLength(1);
+  await callTool(bo.client, "up_ask", { message: "for bo", endsHanging: true });
+  expect([(await anas).value, ana.asked, bo.asked]).toEqual(["ended", [], ["for bo"]]);
+});
+
 test("the question of a call that was cancelled does not go to the next caller", async () => {
   const server = plainServer();
   const { ana, bo } = await twoCallers(server.entry);

@@ -23,6 +23,7 @@ import { Callers } from "./callers.ts";
 import { isRefusal, reasonOf, Unreachable } from "./errors.ts";
 import { passedMeta, type Relayed } from "./relay.ts";
 import { streamOwner } from "./remote.ts";
+import type { DirectCalls } from "./stdio/direct-calls.ts";
 import { StdioTransport } from "./stdio/transport.ts";
 import { ServerTasks } from "./task.ts";
 import type { Upstream } from "./upstream.ts";
@@ -90,9 +91,7 @@ export class Connection {
   /** Sends one request, once. A 2026 server may answer that it needs input first. */
   async send(request: Relayed, ctx: CallContext): Promise<JsonObject> {
     const call = ctx.running;
-    // A tool that may run as a task, and a call that reports progress, need the SDK.
-    const isPlain = request.tool && !request.tool.execution && !call.invocation.client?.progress;
-    const direct = isPlain && !this.isModern && this.#transport instanceof StdioTransport && this.#transport.direct;
+    const direct = this.#directCallsFor(request, ctx);
     const leave = this.#callers.enter(ctx);
     try {
       return await (direct ? direct.call(request.params, call) : this.#sendBySdk(request, ctx));
@@ -131,6 +130,12 @@ export class Connection {
   abort(reason: string): Promise<void> {
     this.#end(reason);
     return this.#transport.close();
+  }
+
+  /** Absent where the SDK is needed: for a tool that may run as a task, or a call that reports progress. */
+  #directCallsFor({ tool }: Relayed, { running }: CallContext): DirectCalls | undefined {
+    if (!tool || tool.execution || running.invocation.client?.progress || this.isModern) return undefined;
+    return this.#transport instanceof StdioTransport ? this.#transport.direct : undefined;
   }
 
   async #sendBySdk({ method, params, tool }: Relayed, ctx: CallContext): Promise<JsonObject> {

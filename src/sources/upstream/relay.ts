@@ -33,19 +33,18 @@ export function relayThrough(sender: Sender, server: string): Relay {
     return sender.send({ ...request, params: { ...request.params, _meta: { ...meta, ...trace } } }, ctx);
   }
 
-  function relay(first: Relayed, ctx: CallContext, round: number, request: Relayed): Promise<JsonObject> {
-    if (round > maxRounds)
-      throw new ToolError("UPSTREAM_ERROR", `${server} still asked for input after ${maxRounds} rounds.`);
+  return async (request, ctx) => {
     const { clientSpans } = ctx.running.invocation;
-    const sent = clientSpans ? clientSpans.mcp(first, (trace) => send(request, ctx, trace)) : send(request, ctx);
-    return sent.then((result) =>
-      isInputRequiredResult(result)
-        ? answered(first, result, ctx, server).then((next) => relay(first, ctx, round + 1, next))
-        : result,
-    );
-  }
-
-  return (request, ctx) => relay(request, ctx, 0, request);
+    let sent = request;
+    for (let round = 0; round <= maxRounds; round++) {
+      const result = await (clientSpans
+        ? clientSpans.mcp(request, (trace) => send(sent, ctx, trace))
+        : send(sent, ctx));
+      if (!isInputRequiredResult(result)) return result;
+      sent = await answered(request, result, ctx, server);
+    }
+    throw new ToolError("UPSTREAM_ERROR", `${server} still asked for input after ${maxRounds} rounds.`);
+  };
 }
 
 /** The request again, with the caller's answers to what the server asked. */

@@ -1,7 +1,6 @@
 import { type JSONRPCMessage, ProtocolError, specTypeSchemas } from "@modelcontextprotocol/client";
 import { InFlight } from "../../../lib/in-flight.ts";
 import { isJsonObject, type JsonObject } from "../../../lib/json.ts";
-import { atLull } from "../../../lib/lull.ts";
 import type { Lifetime } from "../../../pipeline/lifetime.ts";
 import { malformed } from "../repair.ts";
 
@@ -29,17 +28,18 @@ export class DirectCalls {
       if (lifetime.stopped) return reject(lifetime.stopped);
       const id = firstId + (this.#count++ % firstId);
       this.#write({ jsonrpc: "2.0", id, method: "tools/call", params });
-      const end: Waiting["end"] = (result) => {
-        remove();
-        unlink();
-        if (result instanceof Error) reject(result);
-        else atLull(() => resolve(result));
-      };
       const remove = this.#waiting.add({ id, end });
       const unlink = lifetime.onStop((reason) => {
         end(reason);
         this.#cancel(id, reason);
       });
+
+      function end(result: JsonObject | Error): void {
+        remove();
+        unlink();
+        if (result instanceof Error) reject(result);
+        else resolve(result);
+      }
     });
   }
 
