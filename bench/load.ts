@@ -74,19 +74,20 @@ async function textOf({ headers, body }: Dispatcher.ResponseData): Promise<strin
   return headers["content-encoding"] ? unzipSync(await body.bytes()).toString() : body.text();
 }
 
-const turnSeconds = 0.4;
 /** What a server puts off, such as its batched audit rows, is part of the cost. */
 const settleMs = 250;
 
 /**
- * The server's CPU for one request, in microseconds: all that it spent over many short turns, garbage collection too.
+ * The server's CPU for one request, in microseconds: what it spent in many short turns and just after each.
  * The loads alternate, so a slow spell of the machine falls on all of them, and none idles until V8 drops its code.
+ * Work that a server does every few seconds is counted only if `turnSeconds` is longer than that.
  */
 export async function cpuPerRequest<Name extends string>(
   loads: Record<Name, Load>,
   quick: boolean,
+  turnSeconds: number = 0.4,
 ): Promise<Record<Name, number>> {
-  const [warmUpRounds, rounds] = quick ? [4, 6] : [10, 25];
+  const [warmUpRounds, rounds] = quick ? [3, 6] : [Math.ceil(4 / turnSeconds), Math.max(10, 10 / turnSeconds)];
   const runs = await Promise.all(
     Object.entries<Load>(loads).map(async ([name, load]) => {
       return { name, pid: load.server.pid, send: await driver(load), cpu: 0, count: 0 };

@@ -26,7 +26,8 @@ const destinations: Suite = async ({ quick }) => {
   const loads = Object.entries(calls).flatMap(([name, call]) =>
     Object.entries(servers).map(([state, server]): [string, Load] => [`${name} ${state}`, { server, ...call }]),
   );
-  const cost = await cpuPerRequest(Object.fromEntries(loads), quick);
+  // Results are read for addresses 2 s after the first, which must fall within the same turn.
+  const cost = await cpuPerRequest(Object.fromEntries(loads), quick, 2);
   const rows = Object.keys(calls).map((call) => {
     const [on = 0, off = 0] = [cost[`${call} on`], cost[`${call} off`]];
     return { call, "µs, off": off, "µs, on": on, "% more": 100 * (on / off - 1) };

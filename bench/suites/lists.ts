@@ -19,9 +19,9 @@ const lists: Suite = async ({ quick }) => {
   const list = { method: "tools/list", expect: "echo_999", connections: 4, takesGzip: true } as const;
   const toolkeep = await startGuardedGateway(1000);
   const loads = {
-    Toolkeep: { server: toolkeep, ...list },
-    "bare node:http, the same bytes": { server: await startCopyOf(toolkeep), ...list },
-    "Toolkeep, a client without gzip": { server: toolkeep, ...list, takesGzip: false },
+    "Toolkeep, gzip": { server: toolkeep, ...list },
+    "bare node:http": { server: await startCopyOf(toolkeep), ...list },
+    "Toolkeep, uncompressed": { server: toolkeep, ...list, takesGzip: false },
     tmcp: { server: await startPeer("tmcp", 1000), ...list },
     fastmcp: { server: await startPeer("fastmcp", 1000), ...list, era: "2025" },
     "SDK v2": { server: await startPeer("sdk", 1000), ...list },
@@ -31,11 +31,11 @@ const lists: Suite = async ({ quick }) => {
   return {
     title: "A list of 1,000 tools",
     method:
-      "Server CPU for one `tools/list`, all in one page, with Toolkeep's surface set to `flat`, for a caller with a role, and ten rules on every tool. The client accepts gzip, as the official SDK's does. The bare server sends Toolkeep's list, uncompressed, from a buffer.",
+      "Server CPU for one `tools/list`, all in one page, with Toolkeep's surface set to `flat`, for a caller with a role, and ten rules on every tool. The client accepts gzip, as the official SDK's does, and no peer compresses. These tools are alike, and so compress better than real ones; the client's work is not counted. The bare server only sends Toolkeep's uncompressed list from a buffer.",
     rows: Object.entries(cost).map(([server, µs]) => ({ server, µs, "× best peer": µs / bestPeer })),
     targets: [
-      atMost("Toolkeep, over the best peer", cost.Toolkeep / bestPeer, 0.05),
-      atMost("The same, for a client without gzip", cost["Toolkeep, a client without gzip"] / bestPeer, 0.05),
+      atMost("Toolkeep with gzip, over the best peer", cost["Toolkeep, gzip"] / bestPeer, 0.05),
+      atMost("Toolkeep uncompressed, over the best peer", cost["Toolkeep, uncompressed"] / bestPeer, 0.05),
     ],
   };
 };
