@@ -6,7 +6,7 @@ let isBusy = false;
 
 /**
  * Runs a task, which must not throw, after the first turn of the event loop that brings no new one. So requests that
- * arrive together take each step together, which costs less CPU. It never sleeps, and gathers for at most `maxWaitMs`.
+ * arrive together take each step together, which costs less CPU. It never sleeps, and takes no turn past `maxWaitMs`.
  */
 export function atLull(task: () => void): void {
   isBusy = true;

@@ -37,7 +37,7 @@ export class Layer {
   readonly tools: IndexedTool[] = [];
   readonly #centroids: Float32Array;
   /** By place, the words of each tool whose centroid has not been needed yet. */
-  readonly #unplaced: (Words | undefined)[] = [];
+  readonly #pendingWords: (Words | undefined)[] = [];
   readonly #saliences = new Map<Word, number>();
   readonly #idfByCount: Float32Array;
 
@@ -92,9 +92,9 @@ export class Layer {
 
   /** The cosine of a tool's meaning and another. */
   closeness({ place }: IndexedTool, centroid: Float32Array): number {
-    const words = this.#unplaced[place];
+    const words = this.#pendingWords[place];
     if (words) this.#centroids.set(this.#centroidOf(words), place * dimensions);
-    this.#unplaced[place] = undefined;
+    this.#pendingWords[place] = undefined;
     return dot(centroid, this.#centroids, place * dimensions);
   }
 
@@ -106,7 +106,7 @@ export class Layer {
       ...new Set(heading.filter(({ text }) => !plainVerbs.has(uninflected(text))).map(({ term }) => term)),
     ]);
     this.tools.push({ tool, place: this.tools.length, intent, headings });
-    this.#unplaced.push(words);
+    this.#pendingWords.push(words);
     return words;
   }
 

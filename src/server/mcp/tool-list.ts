@@ -40,8 +40,8 @@ export function toolList(parts: McpParts, view: View, isModern: boolean, forHost
   if (known?.spelling === spelling) return known;
   // Only the 2025 revisions mark the tools that can run as tasks. Without any, both eras share a list.
   const isShared = !isModern && !forHost && !listing.tools.some(({ traits }) => traits.mayBeTask);
-  const entries = forHost ?? listing.tools.map((tool) => ({ tool, name: tool[spelling] }));
-  const list = isShared ? toolList(parts, view, true) : listOf(parts, entries, !isModern);
+  const entryOf = (tool: Tool): Entry => ({ tool, name: tool[spelling] });
+  const list = isShared ? toolList(parts, view, true) : listOf(parts, forHost ?? listing.tools.map(entryOf), !isModern);
   cache.set(forHost ?? listing, list);
   return list;
 }
