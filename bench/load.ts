@@ -77,15 +77,18 @@ async function textOf({ headers, body }: Dispatcher.ResponseData): Promise<strin
 /** What a server puts off, such as its batched audit rows, is part of the cost. */
 const settleMs = 250;
 
+/** A server that idled for 6 s costs a fifth more in its next turn, which would favour one with several loads. */
+const maxRoundSeconds = 3;
+
 /**
  * The server's CPU for one request, in microseconds: what it spent in many short turns and just after each.
- * The loads alternate, so a slow spell of the machine falls on all of them, and none idles until V8 drops its code.
+ * The loads alternate, so a slow spell of the machine falls on all of them.
  * Work that a server does every few seconds is counted only if `turnSeconds` is longer than that.
  */
 export async function cpuPerRequest<Name extends string>(
   loads: Record<Name, Load>,
   quick: boolean,
-  turnSeconds: number = 0.4,
+  turnSeconds: number = Math.min(0.4, maxRoundSeconds / Object.keys(loads).length),
 ): Promise<Record<Name, number>> {
   const [warmUpRounds, rounds] = quick ? [3, 6] : [Math.ceil(4 / turnSeconds), Math.max(10, 10 / turnSeconds)];
   const runs = await Promise.all(
