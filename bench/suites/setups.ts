@@ -21,7 +21,7 @@ const setups: Suite = async ({ quick }) => {
   const read = cost["A read"];
   return {
     title: "A call in other setups",
-    method: "The guarded read of [A call](#a-call), with one thing changed. PostgreSQL's own CPU is not counted.",
+    method: "Server CPU, with the guards and the method of [A call](#a-call). PostgreSQL's own CPU is not counted.",
     rows: Object.entries(cost).map(([call, µs]) => ({ call, µs, "× a read": µs / read })),
     targets: [
       atMost("An OAuth token's read, over a static token's", cost["With an OAuth token"] / read, 1.1),
